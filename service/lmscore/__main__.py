@@ -1,0 +1,3 @@
+from lmscore.cli import app
+
+app(prog_name="lmscore")

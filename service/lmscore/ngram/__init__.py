@@ -1,0 +1,1 @@
+"""N-gram models: counts, then smoothed levels, then the table that scores."""

@@ -1,0 +1,84 @@
+"""Sentences as a model's word ids."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from lmscore.kernels import Array, kernel
+from lmscore.text.files import join_lines
+from lmscore.text.spans import Spans
+from lmscore.text.tokenizers import TokenizerName, tokenize
+from lmscore.text.vocabulary import ABSENT, END, LINE_END, START, UNKNOWN, Vocabulary
+
+
+class Batch(NamedTuple):
+    """Sentence i is ids[offsets[i] : offsets[i + 1]]: its words, then END."""
+
+    ids: Array
+    offsets: Array
+    longest: int  # in words
+    unknown_words: Callable[[], list[str]]  # how each UNKNOWN in `ids` was spelled
+
+    def sentences(self) -> list[Array]:
+        """The words of each sentence, without END."""
+        offsets = self.offsets.tolist()
+        return [self.ids[offsets[i] : offsets[i + 1] - 1] for i in range(len(offsets) - 1)]
+
+
+class Encoder:
+    """A tokenizer and a vocabulary."""
+
+    def __init__(self, vocabulary: Vocabulary, tokenizer: TokenizerName) -> None:
+        self.vocabulary = vocabulary
+        self.tokenizer = tokenizer
+
+    def encode(self, sentences: list[str], *, opens: bool = True, closes: bool = True) -> Batch:
+        found, unknown_words = self._look_up(join_lines(sentences), opens, closes)
+        return as_batch(found, len(sentences), unknown_words)
+
+    def knows(self, token: str) -> bool:
+        """Whether a run of text without spaces is one word of the vocabulary, as it stands."""
+        spellings = [token, token.lower()] if self.tokenizer == "words" else [token]
+        return bool((self.vocabulary.ids_of(spellings) != ABSENT).any())
+
+    def spell(self, batch: Batch) -> list[str]:
+        """The token for each id of a batch. Unknown words stay as they were typed."""
+        words = self.vocabulary.words
+        unknown = iter(batch.unknown_words())
+        return [next(unknown) if i == UNKNOWN else words[i] for i in batch.ids.tolist()]
+
+    def join(self, ids: list[int]) -> str:
+        words = self.vocabulary.words
+        return ("" if self.tokenizer == "characters" else " ").join(words[i] for i in ids)
+
+    def _look_up(
+        self, lines: str, opens: bool, closes: bool
+    ) -> tuple[Array, Callable[[], list[str]]]:
+        spans = tokenize(self.tokenizer, lines, opens=opens, closes=closes)
+        found = self.vocabulary.find(spans)
+        return found, lambda: unknown_spans(spans, found).strings()
+
+
+def unknown_spans(spans: Spans, found: Array) -> Spans:
+    return spans.select((found == ABSENT) | (found == UNKNOWN))
+
+
+def as_batch(found: Array, lines: int, unknown_words: Callable[[], list[str]] = list) -> Batch:
+    """`found` is what a vocabulary gave for the tokens of that many lines."""
+    ids, offsets = np.empty(len(found), np.uint32), np.empty(lines + 1, np.int64)
+    count, longest = _close_sentences(found, ids, offsets)
+    return Batch(ids[:count], offsets, longest, unknown_words)
+
+
+@kernel
+def _close_sentences(found: Array, ids: Array, offsets: Array) -> tuple[int, int]:
+    count = sentence = longest = offsets[0] = 0
+    for word in found:
+        if word == LINE_END:
+            longest = max(longest, count - offsets[sentence])
+            sentence += 1
+            offsets[sentence] = count + 1
+        ids[count] = END if word == LINE_END else UNKNOWN if word == ABSENT else word
+        count += (word != START) & (word != END)  # markers that were typed are not doubled
+    return count, longest

@@ -1,0 +1,103 @@
+"""Text that a caller sent, as a string or as a file, read in blocks of whole lines."""
+
+import codecs
+import io
+from collections.abc import Iterable, Iterator
+from typing import IO, NamedTuple
+
+from isal import igzip, isal_zlib
+
+from lmscore.errors import UnreadableError, past_limit, quoted
+
+BLOCK_SIZE = 1 << 20
+_GZIP_MAGIC = b"\x1f\x8b"
+
+
+class Document(NamedTuple):
+    name: str  # for messages
+    blocks: Iterator[str]  # each ends in "\n", the only line break
+
+    def read(self) -> str:
+        return "".join(self.blocks)
+
+
+def from_string(name: str, text: str) -> Document:
+    pieces = (text[start : start + BLOCK_SIZE] for start in range(0, len(text), BLOCK_SIZE))
+    return Document(name, _whole_lines(pieces))
+
+
+def from_lines(name: str, lines: list[str]) -> Document:
+    """A line break inside one of the lines is only white space."""
+    return from_string(name, join_lines(lines).replace("\r", " "))
+
+
+def from_file(name: str, file: IO[bytes], encoding: str, max_bytes: int) -> Document:
+    """`file` is seekable, and plain or gzip."""
+    name = quoted(name)
+    return Document(name, _whole_lines(_decode(name, _unzip(name, file, max_bytes), encoding)))
+
+
+def join_lines(lines: list[str]) -> str:
+    """One line for each string, whatever the strings hold."""
+    text = "\n".join(lines) + "\n"
+    if text.count("\n") == len(lines):
+        return text
+    return "".join(line.replace("\n", " ") + "\n" for line in lines)
+
+
+def _unzip(name: str, file: IO[bytes], max_bytes: int) -> Iterator[bytes]:
+    zipped = file.read(2) == _GZIP_MAGIC
+    file.seek(0)
+    stream = igzip.open(file) if zipped else file  # type: ignore[no-untyped-call]
+    size = 0
+    try:
+        while piece := stream.read(BLOCK_SIZE):
+            size += len(piece)
+            if size > max_bytes:
+                raise past_limit(f"The unpacked size of {name}", "max_text_bytes", max_bytes)
+            yield piece
+    except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:
+        raise UnreadableError(
+            f"{name} is a cut or damaged gzip file ({error}). Compress and send it again."
+        ) from None
+
+
+def _decode(name: str, pieces: Iterator[bytes], encoding: str) -> Iterator[str]:
+    def unreadable(text_before: str) -> UnreadableError:
+        return UnreadableError(
+            f"{name}, line {line + _line_breaks(text_before)}: the bytes are not {encoding} text. "
+            "Name the file's encoding in the `encoding` option, such as cp1252 or utf-16."
+        )
+
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), True)
+    line, piece = 1, b"start"
+    while piece:
+        piece = next(pieces, b"")
+        try:
+            text = decoder.decode(piece, final=not piece)
+        except UnicodeDecodeError as error:
+            raise unreadable(error.object[: error.start].decode(encoding, "replace")) from None
+        except UnicodeError:
+            raise unreadable("") from None
+        if "\0" in text:  # valid UTF-8, but really UTF-16 or not text at all
+            raise unreadable(text[: text.index("\0")])
+        line += text.count("\n")
+        yield text
+
+
+def _line_breaks(text: str) -> int:
+    return text.count("\n") + text.count("\r") - text.count("\r\n")
+
+
+def _whole_lines(pieces: Iterable[str]) -> Iterator[str]:
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    unfinished: list[str] = []
+    for piece in pieces:
+        # Files joined with `cat` have a byte order mark at each seam.
+        text = newlines.decode(piece).replace("\ufeff", "")
+        if cut := text.rfind("\n") + 1:
+            yield "".join([*unfinished, text[:cut]])
+            unfinished.clear()
+        unfinished.append(text[cut:])
+    if last := "".join(unfinished):
+        yield last + "\n"

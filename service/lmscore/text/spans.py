@@ -1,0 +1,125 @@
+"""Where the tokens lie in UTF-8 text, found without making a Python string of each."""
+
+import unicodedata
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lmscore.kernels import Array, inline, kernel
+
+NEWLINE = ord("\n")
+# Tokens are read eight bytes at a time, so the text goes on a little past its end.
+PADDING = 8
+
+# What a character does to the token around it.
+LETTER = 0  # is part of it
+SPACE = 1  # ends it
+INNER = 2  # is part of it between letters only: the apostrophe of "don't"
+INNER_SINGLE = 3  # the same, but two in a row end it: "--" and "..."
+COMMA = 4  # ends it, except between digits
+
+# Unicode has no space or punctuation above its first two planes.
+_CLASSIFIED = 0x20000
+
+
+class Spans(NamedTuple):
+    """Token i is text[starts[i] : ends[i]]. Each line break is a token too."""
+
+    text: Array
+    starts: Array
+    ends: Array
+
+    def strings(self) -> list[str]:
+        text = self.text.tobytes()
+        bounds = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
+        return [text[start:end].decode() for start, end in bounds]
+
+    def select(self, which: Array) -> "Spans":
+        return Spans(self.text, self.starts[which], self.ends[which])
+
+
+def padded_bytes(text: str) -> Array:
+    return np.frombuffer(text.encode() + b" " * PADDING, np.uint8)
+
+
+def roles_with_spaces(spaces: str) -> Array:
+    """A role for each code point, by which only `spaces` separate tokens."""
+    roles = np.full(_CLASSIFIED, LETTER, np.uint8)
+    roles[[ord(space) for space in spaces]] = SPACE
+    return roles
+
+
+def _word_roles() -> Array:
+    roles = WHITESPACE_ROLES.copy()
+    categories = np.array([unicodedata.category(chr(code)) for code in range(_CLASSIFIED)])
+    roles[np.strings.startswith(categories, "P") | (categories == "Cf")] = INNER
+    roles[categories == "Cc"] = SPACE
+    for role, characters in (
+        (INNER, "`´"),
+        (INNER_SINGLE, "-."),
+        (COMMA, ","),
+        (SPACE, "‒–—―⸺⸻…⋯،、，。！？；：\u200b"),
+    ):
+        roles[[ord(character) for character in characters]] = role
+    return roles
+
+
+WHITESPACE_ROLES = roles_with_spaces("".join(filter(str.isspace, map(chr, range(_CLASSIFIED)))))
+WORD_ROLES = _word_roles()
+LINE_ROLES = roles_with_spaces("\n")
+
+
+def split(text: str, roles: Array) -> Spans:
+    """`text` ends in a line break."""
+    data = padded_bytes(text)
+    starts, ends = np.empty(len(data), np.uint32), np.empty(len(data), np.uint32)
+    count = _split(data, roles, starts, ends)
+    return Spans(data, starts[:count], ends[:count])
+
+
+@inline
+def _character_at(text: Array, at: int) -> tuple[Any, int]:
+    """The code point that starts at a byte, and its length in bytes."""
+    lead = np.int64(text[at])
+    if lead < 0x80:
+        return lead, 1
+    width = 2 if lead < 0xE0 else 3 if lead < 0xF0 else 4
+    code = lead & (0x7F >> width)
+    for offset in range(1, width):
+        code = code << 6 | text[at + offset] & 0x3F
+    return code, width
+
+
+@inline
+def _is_digit(byte: int) -> bool:
+    return 0x30 <= byte <= 0x39
+
+
+@kernel
+def _split(text: Array, roles: Array, starts: Array, ends: Array) -> int:
+    count = at = end = 0
+    start = -1
+    while at < len(text) - PADDING:
+        code, width = _character_at(text, at)
+        role = roles[code] if code < _CLASSIFIED else LETTER
+        if role == LETTER:
+            if start < 0:
+                start = at
+            at += width
+            while text[np.uint64(at)] < 0x80 and roles[text[np.uint64(at)]] == LETTER:
+                at += 1
+            end = at
+            continue
+        if start >= 0 and (
+            role == SPACE
+            or (role == INNER_SINGLE and text[at + 1] == code)
+            or (role == COMMA and not (_is_digit(text[at - 1]) and _is_digit(text[at + 1])))
+        ):
+            starts[count], ends[count] = start, end
+            count += 1
+            start = -1
+        if code == NEWLINE:
+            starts[count], ends[count] = at, at + 1
+            count += 1
+        at += width
+    return count

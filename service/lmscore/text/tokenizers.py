@@ -1,0 +1,56 @@
+"""The three ways to cut lines into tokens."""
+
+import re
+import unicodedata
+from typing import Literal
+
+import numpy as np
+
+from lmscore.text.spans import PADDING, WHITESPACE_ROLES, WORD_ROLES, Spans, padded_bytes, split
+
+TokenizerName = Literal["words", "whitespace", "characters"]
+
+_PLAIN_FORMS = {"’": "'", "‘": "'", "ʼ": "'", "‐": "-", "‑": "-", "\u00ad": "", "\ufeff": ""}
+_SENTENCE_MARKER = re.compile(r"</?s>")
+_MARKER_AND_SPACE = re.compile(r"<s> ?| ?</s>")
+
+
+def tokenize(
+    tokenizer: TokenizerName, lines: str, *, opens: bool = True, closes: bool = True
+) -> Spans:
+    """`opens` and `closes` say whether a line starts and ends its sentence.
+
+    Where it does not, white space at that edge is a character like any other.
+    """
+    if tokenizer == "characters":
+        return _characters(lines, opens, closes)
+    if tokenizer == "whitespace":
+        return split(lines, WHITESPACE_ROLES)
+    lines = fold(lines)
+    if "<" in lines:
+        lines = _SENTENCE_MARKER.sub(" ", lines)
+    return split(lines, WORD_ROLES)
+
+
+def fold(text: str) -> str:
+    """Lower case, composed accents, one apostrophe and one hyphen."""
+    if text.isascii():
+        return text.lower()
+    for form, plain in _PLAIN_FORMS.items():
+        text = text.replace(form, plain)
+    return unicodedata.normalize("NFC", text.lower())
+
+
+def _characters(lines: str, opens: bool, closes: bool) -> Spans:
+    def single_spaced(line: str) -> str:
+        # A stand-in letter at an open edge keeps the space beside it.
+        spaced = " ".join(f"{'' if opens else 'x'}{line}{'' if closes else 'x'}".split())
+        return spaced[0 if opens else 1 : None if closes else -1] + "\n"
+
+    lines = _MARKER_AND_SPACE.sub("", unicodedata.normalize("NFC", lines))
+    text = padded_bytes("".join(map(single_spaced, lines[:-1].split("\n"))))
+    begins_token = text[: 1 - PADDING] & 0xC0 != 0x80
+    for unknown in re.finditer(b"<unk>", text.data):
+        begins_token[unknown.start() + 1 : unknown.end()] = False
+    bounds = np.flatnonzero(begins_token).astype(np.uint32)
+    return Spans(text, bounds[:-1], bounds[1:])

@@ -1,0 +1,183 @@
+"""Words and their ids, in a hash table that kernels read."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lmscore.kernels import AHEAD, Array, eight_bytes, inline, kernel, prefetch
+from lmscore.text.spans import LINE_ROLES, NEWLINE, PADDING, Spans, split
+
+MARKERS = ("<unk>", "<s>", "</s>")
+UNKNOWN, START, END = range(3)
+# What a look-up gives for a token that is not in the table, and for a line break.
+ABSENT, LINE_END = 0xFFFFFFFF, 0xFFFFFFFE
+
+# A slot holds a word's first eight bytes, so most words are matched without a second cache miss.
+SLOT = np.dtype([("head", np.uint64), ("length", np.uint32), ("id", np.uint32)])
+
+
+class WordTable(NamedTuple):
+    """Word i is text[offsets[i] : offsets[i + 1] - 1]; a line break follows each."""
+
+    text: Array
+    offsets: Array
+    slots: Array  # open addressing: a power of two long, and at most half full
+
+
+class Vocabulary:
+    def __init__(self, table: WordTable) -> None:
+        self.table = table
+
+    @classmethod
+    def of(cls, words: Iterable[str]) -> "Vocabulary":
+        """The markers, then the other words in the order given."""
+        builder = VocabularyBuilder()
+        builder.add(_one_per_line(words))
+        return builder.finish()
+
+    def __len__(self) -> int:
+        return len(self.table.offsets) - 1
+
+    def __getitem__(self, word_id: int) -> str:
+        start, end = self.table.offsets[word_id : word_id + 2]
+        return self.table.text[start : end - 1].tobytes().decode()
+
+    @cached_property
+    def words(self) -> list[str]:
+        return self.table.text[: self.table.offsets[-1] - 1].tobytes().decode().split("\n")
+
+    def find(self, spans: Spans) -> Array:
+        """Each token's id, or ABSENT, or LINE_END."""
+        ids = np.empty(len(spans.starts), np.uint32)
+        _find_all(*self.table, *spans, ids)
+        return ids
+
+    def ids_of(self, words: Iterable[str]) -> Array:
+        return self.find(_one_per_line(words))
+
+
+class VocabularyBuilder:
+    """Gives each new word the next id."""
+
+    def __init__(self) -> None:
+        self._size = 0
+        self._table = _empty_table(words=32, characters=256)
+        self.add(_one_per_line(MARKERS))
+
+    def add(self, spans: Spans) -> Array:
+        """Each token's id, or LINE_END."""
+        ids = np.empty(len(spans.starts), np.uint32)
+        done = 0
+        while True:
+            done, self._size = _add_all(self._table, self._size, spans, done, ids)
+            if done == len(ids):
+                return ids
+            self._grow(int(spans.ends[done] - spans.starts[done]))
+
+    def finish(self) -> Vocabulary:
+        text, offsets, slots = self._table
+        used = text[: offsets[self._size] + PADDING]
+        return Vocabulary(WordTable(used, offsets[: self._size + 1], slots))
+
+    def _grow(self, next_length: int) -> None:
+        text, offsets, _ = self.finish().table
+        capacity = len(self._table.offsets) - 1
+        self._table = _empty_table(
+            words=capacity * 2 if self._size == capacity else capacity,
+            characters=4 * (len(text) + next_length),
+        )
+        self._size = 0
+        text.flags.writeable = False  # as in all Spans, so that the kernel is compiled once
+        self.add(Spans(text, offsets[:-1], offsets[1:] - 1))
+
+
+def _empty_table(words: int, characters: int) -> WordTable:
+    offsets = np.zeros(words + 1, np.uint32)
+    return WordTable(np.zeros(characters, np.uint8), offsets, np.zeros(2 * words, SLOT))
+
+
+def _one_per_line(words: Iterable[str]) -> Spans:
+    spans = split("\n".join(words) + "\n", LINE_ROLES)
+    return spans.select(spans.text[spans.starts] != NEWLINE)
+
+
+@inline
+def _up_to_eight(text: Array, start: int, length: int) -> Any:
+    unused_bits = np.uint64(64 - 8 * min(length, 8))
+    return eight_bytes(text, start) << unused_bits
+
+
+@inline
+def _home(table: WordTable, text: Array, start: int, length: int) -> Any:
+    multiplier = np.uint64(0x9E3779B97F4A7C15)
+    mixed = _up_to_eight(text, start, length)
+    for offset in range(8, length, 8):
+        mixed = (mixed ^ mixed >> np.uint64(29)) * multiplier
+        mixed += _up_to_eight(text, start + offset, length - offset)
+    mixed = (mixed ^ mixed >> np.uint64(32)) * multiplier
+    return np.int64(mixed >> np.uint64(32)) & len(table.slots) - 1
+
+
+@inline
+def _probe(table: WordTable, text: Array, start: int, length: int, at: int) -> int:
+    """From `at` on, the slot that holds a token, or else the free slot where it belongs."""
+    head = _up_to_eight(text, start, length)
+    while True:
+        slot = table.slots[np.uint64(at)]
+        same = slot["head"] == head and slot["length"] == length
+        if same and length > 8:
+            stored = np.int64(table.offsets[slot["id"]])
+            for offset in range(8, length, 8):
+                ours = _up_to_eight(table.text, stored + offset, length - offset)
+                same &= ours == _up_to_eight(text, start + offset, length - offset)
+        if same or slot["length"] == 0:
+            return at
+        at = at + 1 & len(table.slots) - 1
+
+
+@inline
+def find_word(table: WordTable, text: Array, start: int, length: int) -> Any:
+    slot = table.slots[_probe(table, text, start, length, _home(table, text, start, length))]
+    return slot["id"] if slot["length"] else ABSENT
+
+
+@kernel
+def _find_all(
+    words: Array, offsets: Array, slots: Array, text: Array, starts: Array, ends: Array, ids: Array
+) -> None:
+    # Plain arrays, since passing tuples would cost a one-sentence request more than the work.
+    table = WordTable(words, offsets, slots)
+    for i in range(len(ids)):
+        ids[i] = _home(table, text, np.int64(starts[i]), np.int64(ends[i] - starts[i]))
+    for i in range(len(ids)):
+        prefetch(slots, ids[min(i + AHEAD, len(ids) - 1)])
+        start, length = np.int64(starts[i]), np.int64(ends[i] - starts[i])
+        slot = slots[_probe(table, text, start, length, np.int64(ids[i]))]
+        ids[i] = slot["id"] if slot["length"] else LINE_END if text[start] == NEWLINE else ABSENT
+
+
+@kernel
+def _add_all(table: WordTable, size: int, spans: Spans, first: int, ids: Array) -> tuple[int, int]:
+    """Returns how many tokens are done, which is all unless the table is full, and its size."""
+    text = spans.text
+    for i in range(first, len(ids)):
+        start, length = np.int64(spans.starts[i]), np.int64(spans.ends[i] - spans.starts[i])
+        if text[start] == NEWLINE:
+            ids[i] = LINE_END
+            continue
+        slot = table.slots[_probe(table, text, start, length, _home(table, text, start, length))]
+        if slot["length"] == 0:
+            used = np.int64(table.offsets[size])
+            if size == len(table.offsets) - 1 or used + length + PADDING >= len(table.text):
+                return i, size
+            for offset in range(length):
+                table.text[used + offset] = text[start + offset]
+            table.text[used + length] = NEWLINE
+            table.offsets[size + 1] = used + length + 1
+            slot["head"] = _up_to_eight(text, start, length)
+            slot["length"], slot["id"] = length, size
+            size += 1
+        ids[i] = slot["id"]
+    return len(ids), size
