@@ -1,7 +1,8 @@
 """How kernels are compiled, and the few machine operations that Numba does not offer.
 
 Kernels never allocate: NumPy makes the arrays and passes them in. That lets them run without
-Numba's reference counts, which are atomic and would dominate the inner loops.
+Numba's reference counts, which are atomic and would dominate the inner loops. They do not use
+`:=`, which Numba cannot always type.
 """
 
 import hashlib

@@ -1,0 +1,1 @@
+"""Probabilistic context-free grammars, and the Earley parser."""

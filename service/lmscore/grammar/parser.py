@@ -1,0 +1,204 @@
+"""The questions that can be asked of a grammar and a sentence."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from lmscore.grammar import earley
+from lmscore.grammar.chart import OUT_OF_RANGE, Chart, find_cell, find_item, workspace
+from lmscore.grammar.closure import BEST, COUNT, TOTAL
+from lmscore.grammar.compiled import CompiledGrammar, Weights
+from lmscore.grammar.derivations import CLOSE, Backward, backward, best_derivations
+from lmscore.grammar.earley import ANY_WORD, SENTENCE_END, Sentence
+from lmscore.grammar.prefix import LeftCorners, left_corners, run_forward
+from lmscore.grammar.rules import Grammar
+from lmscore.grammar.semiring import represent
+from lmscore.kernels import Array, kernel
+from lmscore.text.vocabulary import END
+
+Count = int | float | Literal["infinite"]
+_ESCAPES = str.maketrans({"(": "-LRB-", ")": "-RRB-", " ": "<space>"})
+
+
+class Tree(NamedTuple):
+    text: str
+    logprob: float
+
+
+class Filled(NamedTuple):
+    """A chart, which is good until its thread fills another."""
+
+    chart: Chart
+    sentence: Sentence
+    weights: Weights
+    columns: int
+    forward_columns: int = 0  # how many of them have their prefix probability
+
+    @property
+    def complete(self) -> bool:
+        return self.columns == len(self.sentence.lookahead)
+
+
+class Parser:
+    def __init__(self, grammar: Grammar, terminals: list[str]) -> None:
+        self.compiled = CompiledGrammar(grammar, terminals)
+
+    def prepare(self) -> None:
+        """Do now the analysis that would otherwise wait for the first question that needs it."""
+        _ = self._backward, self._corners
+
+    def fill(
+        self,
+        start: int,
+        words: Array,
+        then: int = SENTENCE_END,
+        *,
+        counting: bool = False,
+        in_logs: bool = False,
+        look_ahead: bool = True,
+    ) -> Filled:
+        """Columns that the thread's last parse shares with this one are not filled again."""
+        lookahead = np.empty(len(words) + 1, np.int64)
+        lookahead[:-1], lookahead[-1] = words if look_ahead else ANY_WORD, then
+        sentence = Sentence(words.astype(np.int64), lookahead, start)
+        chart = workspace.chart(len(lookahead))
+        last: Filled | None = workspace.contents
+        workspace.contents = None
+        in_logs |= _shared_columns(last, self.compiled.weights(counting, True), sentence) > 100
+        weights = self.compiled.weights(counting, in_logs)
+        kept = _shared_columns(last, weights, sentence)
+        status, columns = earley.fill(
+            self.compiled.network, weights, sentence, chart, kept, workspace.deadline
+        )
+        if status == OUT_OF_RANGE:
+            return self.fill(start, words, then, in_logs=True, look_ahead=look_ahead)
+        workspace.check(status)
+        forward_columns = min(kept, last.forward_columns) if last else 0
+        workspace.contents = filled = Filled(chart, sentence, weights, columns, forward_columns)
+        return filled
+
+    def logprob(self, filled: Filled, which: int = TOTAL) -> float:
+        """Of the words as a whole sentence: the TOTAL of all parses, or the BEST."""
+        weight = self._whole_weight(filled, which)
+        return _log(weight, filled.weights.in_logs) - float(_log_scales(filled).sum())
+
+    def trees(self, filled: Filled, tokens: list[str], wanted: int) -> Iterator[Tree]:
+        """The best parses of an accepted sentence, with `tokens` at their leaves."""
+        trie = self._log_backward if filled.weights.in_logs else self._backward
+        best, start = self.logprob(filled, BEST), filled.sentence.start
+        leaves = [" " + token.translate(_ESCAPES) for token in tokens]
+        for relative, symbols in best_derivations(trie, filled.chart, start, len(tokens), wanted):
+            yield Tree(self._write(symbols, iter(leaves)), best + float(relative))
+
+    def count(self, start: int, words: Array) -> Count:
+        count = self._whole_weight(self.fill(start, words, counting=True), COUNT)
+        if count < math.inf:
+            return int(count) if count <= 2**53 else count
+        in_logs = self.fill(start, words, counting=True, in_logs=True)
+        endless = self._whole_weight(in_logs, COUNT) == math.inf
+        return "infinite" if endless else float(np.finfo(float).max)
+
+    def prefixes(self, start: int, words: Array) -> tuple[Array, float]:
+        """The log prefix probability after each word, and the log probability of the sentence."""
+        filled, _ = self._forward(self.fill(start, words))
+        reached = min(filled.columns, len(words))
+        logs = represent(filled.chart.columns["prefix"][:reached], not filled.weights.in_logs)
+        prefixes = np.full(len(words), -np.inf)
+        prefixes[:reached] = logs - np.append(0, _log_scales(filled).cumsum())[:reached]
+        return prefixes, self.logprob(filled)
+
+    def continuations(self, start: int, words: Array) -> Array:
+        """The log probability of each terminal coming next, END included."""
+        filled, forward = self._forward(self.fill(start, words, ANY_WORD))
+        size = len(self.compiled.terminals)
+        if not filled.complete:
+            return np.full(size, -np.inf)
+        weights = forward[self._corners.exit[:size]]
+        weights[END] = self._whole_weight(filled, TOTAL)
+        logs = represent(weights, not filled.weights.in_logs)
+        if (highest := logs.max()) > -np.inf:
+            logs -= highest + math.log(np.exp(logs - highest).sum())
+        return logs
+
+    def _forward(self, filled: Filled) -> tuple[Filled, Array]:
+        corners = self._log_corners if filled.weights.in_logs else self._corners
+        sentence, is_open = filled.sentence, filled.sentence.lookahead[-1] == ANY_WORD
+        columns = range(min(filled.forward_columns, filled.columns - 1), filled.columns)
+        status, forward = run_forward(
+            self.compiled.network, corners, sentence, filled.chart, columns, workspace.deadline
+        )
+        if status == OUT_OF_RANGE:
+            then = int(sentence.lookahead[-1])
+            return self._forward(self.fill(sentence.start, sentence.words, then, in_logs=True))
+        workspace.check(status)
+        workspace.contents = filled._replace(forward_columns=filled.columns - int(is_open))
+        return filled, forward
+
+    def _whole_weight(self, filled: Filled, which: int) -> float:
+        start, length = filled.sentence.start, len(filled.sentence.words)
+        weight = 0.0
+        if length == 0:
+            weight = float(self.compiled.empty[self.compiled.stands_for[start], which])
+        elif filled.complete and (index := _whole_item(filled.chart, start, length)) >= 0:
+            return float(filled.chart.items[index]["best" if which == BEST else "total"])
+        return _log(weight, False) if filled.weights.in_logs else weight
+
+    def _write(self, symbols: list[int], leaves: Iterator[str]) -> str:
+        openings, parts, marks = self._openings, [], []
+        for symbol in symbols:
+            if symbol in openings:
+                parts.append(openings[symbol])
+                marks.append(len(parts) if openings[symbol] else None)
+            elif symbol != CLOSE:
+                parts.append(next(leaves))
+            elif (mark := marks.pop()) is not None:
+                parts.append(")" if len(parts) > mark else " )")
+            if parts and not parts[-1]:
+                parts.pop()
+        return "".join(parts)[1:]
+
+    @cached_property
+    def _openings(self) -> dict[int, str]:
+        labels = self.compiled.labels.items()
+        return {node: label and " (" + label.translate(_ESCAPES) for node, label in labels}
+
+    @cached_property
+    def _backward(self) -> Backward:
+        return backward(self.compiled)
+
+    @cached_property
+    def _log_backward(self) -> Backward:
+        return self._backward.as_logs()
+
+    @cached_property
+    def _corners(self) -> LeftCorners:
+        return left_corners(self.compiled)
+
+    @cached_property
+    def _log_corners(self) -> LeftCorners:
+        return self._corners.as_logs()
+
+
+def _shared_columns(last: Filled | None, weights: Weights, sentence: Sentence) -> int:
+    if last is None or last.weights is not weights or last.sentence.start != sentence.start:
+        return 0
+    most = min(last.columns, len(sentence.lookahead))
+    ours, theirs = sentence.lookahead[:most], last.sentence.lookahead[:most]
+    return int(np.append((ours == theirs) & (ours != ANY_WORD), False).argmin())
+
+
+def _log(weight: float, in_logs: bool) -> float:
+    return weight if in_logs else math.log(weight) if weight > 0 else -math.inf
+
+
+def _log_scales(filled: Filled) -> Array:
+    scales: Array = filled.weights.words[filled.sentence.words]
+    return scales if filled.weights.in_logs else np.log(scales)
+
+
+@kernel
+def _whole_item(chart: Chart, start: int, length: int) -> int:
+    return find_item(chart, find_cell(chart, 0, length), start)
