@@ -2,9 +2,14 @@
 
 from http import HTTPStatus
 
+from lmscore.answers import Problem
+
 
 class LmscoreError(Exception):
     status = HTTPStatus.INTERNAL_SERVER_ERROR
+
+    def problem(self) -> Problem:
+        return problem(self.status, str(self))
 
 
 class UnreadableError(LmscoreError):
@@ -41,6 +46,20 @@ class BusyError(LmscoreError):
 
 class UnavailableError(LmscoreError):
     status = HTTPStatus.SERVICE_UNAVAILABLE
+
+
+class DamagedError(UnavailableError):
+    """What the store holds is not what was written to it."""
+
+
+def problem(status: int, detail: str) -> Problem:
+    title = HTTPStatus(status).phrase
+    return {"type": "about:blank", "title": title, "status": int(status), "detail": detail}
+
+
+def error_from(problem: Problem) -> LmscoreError:
+    kinds = {kind.status.value: kind for kind in LmscoreError.__subclasses__()}
+    return kinds.get(problem["status"], LmscoreError)(problem["detail"])
 
 
 def past_limit(what: str, setting: str, limit: float) -> LimitError:

@@ -15,6 +15,7 @@ class TokenScores(NamedTuple):
 
 class LanguageModel(Protocol):
     encoder: Encoder
+    parses: bool  # whether it runs the parser, and so belongs in the parse pool
 
     def score(self, batch: Batch, context: Array) -> TokenScores:
         """Each token given those before it in its sentence, which begins with `context`."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lmscore.kernels import Array, eight_bytes, inline, lowest_bit
+from lmscore.kernels import Array, eight_bytes, inline, lowest_bit, unsigned
 
 BLOCK = 64
 
@@ -24,8 +24,8 @@ def new_agenda(size: int) -> Agenda:
 
 @inline
 def mark(agenda: Agenda, index: int) -> None:
-    agenda.members[np.uint64(index)] = 1
-    agenda.blocks[np.uint64(index) >> np.uint64(6)] = 1
+    agenda.members[unsigned(index)] = 1
+    agenda.blocks[unsigned(index) >> unsigned(6)] = 1
 
 
 @inline
@@ -41,11 +41,11 @@ def next_block(agenda: Agenda, block: int) -> int:
 
 @inline
 def _bits(agenda: Agenda, block: int) -> Any:
-    bits = np.uint64(0)
+    bits = unsigned(0)
     for offset in range(0, BLOCK, 8):
         # The product gathers eight bytes of 0 or 1 in its top eight bits.
         spread = eight_bytes(agenda.members, block * BLOCK + offset)
-        bits |= spread * np.uint64(0x0102040810204080) >> np.uint64(56) << np.uint64(offset)
+        bits |= spread * unsigned(0x0102040810204080) >> unsigned(56) << unsigned(offset)
     return bits
 
 
@@ -54,7 +54,7 @@ def take_block(agenda: Agenda, block: int) -> Any:
     """Remove a block's members, and return them as bits."""
     bits = _bits(agenda, block)
     for offset in range(BLOCK):
-        agenda.members[np.uint64(block * BLOCK + offset)] = 0
+        agenda.members[unsigned(block * BLOCK + offset)] = 0
     agenda.blocks[block] = 0
     return bits
 
@@ -70,5 +70,5 @@ def take_lowest(agenda: Agenda, at_least: int, limit: int) -> int:
     if index >= limit:
         return -1
     agenda.members[index] = 0
-    agenda.blocks[block] = bits & bits - np.uint64(1) != 0
+    agenda.blocks[block] = bits & bits - unsigned(1) != 0
     return index

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lmscore.errors import LimitError, past_limit
-from lmscore.kernels import Array, deadline_in, inline
+from lmscore.kernels import Array, deadline_in, inline, signed, unsigned
 
 NONE = 0xFFFFFFFF
 # What a kernel returns.
@@ -84,11 +84,16 @@ class Workspace(threading.local):
             if self._chart and self._chart.columns["items"].max() > _KEPT_BYTES // ITEM.itemsize:
                 self.release()
 
+    def in_time(self) -> bool:
+        """True, or else an error."""
+        self.check(OUT_OF_TIME if deadline_in(0) > self.deadline else DONE)
+        return True
+
     def check(self, status: int) -> None:
         if status == OUT_OF_TIME:
             raise LimitError(
-                f"Parsing ran out of time at its timeout of {self.seconds:g} seconds. "
-                "Send a shorter sentence, or a higher `timeout`."
+                f"The work ran out of time at its timeout of {self.seconds:g} seconds. "
+                "Send less, or a higher `timeout` (up to max_parse_seconds)."
             )
         if status == OUT_OF_SPACE:
             raise past_limit("The sentence's chart", "max_chart_bytes", self.max_bytes)
@@ -102,13 +107,13 @@ def index_predictions(chart: Chart, column: int, places: Array) -> tuple[int, in
     """Make places[X] the prediction of X in a column, if it lies in the range returned."""
     first, end = chart.columns[column]["predictions"], chart.columns[column + 1]["predictions"]
     for place in range(first, end):
-        places[chart.predictions[np.uint64(place)]["symbol"]] = place
+        places[chart.predictions[unsigned(place)]["symbol"]] = place
     return first, end
 
 
 @inline
 def find_cell(chart: Chart, origin: int, column: int) -> int:
-    low, high = np.int64(chart.columns[column]["cells"]), chart.columns[column + 1]["cells"]
+    low, high = signed(chart.columns[column]["cells"]), chart.columns[column + 1]["cells"]
     while low < high:
         middle: int = low + high >> 1
         if chart.cells[middle]["origin"] == origin:
@@ -124,10 +129,10 @@ def find_cell(chart: Chart, origin: int, column: int) -> int:
 def find_item(chart: Chart, cell: int, node: int) -> int:
     if cell < 0:
         return -1
-    low, size = np.int64(chart.cells[cell]["first"]), np.int64(chart.cells[cell]["end"])
+    low, size = signed(chart.cells[cell]["first"]), signed(chart.cells[cell]["end"])
     size -= low
     while size > 1:
         half = size >> 1
-        low += half * (chart.items[np.uint64(low + half)]["node"] <= node)
+        low += half * (chart.items[unsigned(low + half)]["node"] <= node)
         size -= half
-    return low if chart.items[low]["node"] == node else -1  # type: ignore[return-value]
+    return low if chart.items[low]["node"] == node else -1

@@ -45,7 +45,9 @@ def without_cycles(size: int, edges: Edges) -> Acyclic:
         component[members] = number
 
     within = component[edges.sources] == component[edges.targets]
-    parts = [Edges(edges.sources[~within], entrance[edges.targets[~within]], edges.weights[~within])]
+    parts = [
+        Edges(edges.sources[~within], entrance[edges.targets[~within]], edges.weights[~within])
+    ]
     inner_edges = group_by(component[edges.sources[within]], np.flatnonzero(within))
     for members, inner in zip(components, inner_edges, strict=True):
         paths = _all_paths(members, Edges(*(column[inner] for column in edges)))

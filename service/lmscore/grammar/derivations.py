@@ -27,7 +27,7 @@ from lmscore.grammar.closure import BEST
 from lmscore.grammar.compiled import CompiledGrammar
 from lmscore.grammar.graphs import Graph, sorted_graph
 from lmscore.grammar.semiring import represent, times, zero
-from lmscore.kernels import Array, clock, inline, kernel
+from lmscore.kernels import Array, clock, inline, kernel, signed
 
 MAX_TREE_STEPS = 4_000_000
 CLOSE = -1  # in a tree's list of symbols, the end of a nonterminal's children
@@ -149,7 +149,7 @@ def _follow_choices(
         if steps >= given:
             best = _best_after(trie, chart, node, origin, end, (np.inf, -1, -1))
             choice["weight"], choice["state"], choice["split"] = best
-        taken = choice["weight"], np.int64(choice["state"]), np.int64(choice["split"])
+        taken = choice["weight"], signed(choice["state"]), signed(choice["split"])
         if with_runners_up and steps >= given - 1:
             second = found.runners_up[steps]
             best = _best_after(trie, chart, node, origin, end, taken)
@@ -183,14 +183,14 @@ def _best_after(
         best = _better(best, (trie.initial[node], -1, end), bound)
         for state in sources.targets[sources.starts[node] : sources.starts[node + 1]]:
             weight = times(trie.empty[state], trie.empty[trie.awaits[state]], in_logs)
-            best = _better(best, (weight, np.int64(state), end), bound)
+            best = _better(best, (weight, signed(state), end), bound)
         return best
 
     whole = find_cell(chart, origin, end)
     for item in chart.items[chart.cells[whole]["first"] : chart.cells[whole]["middle"]]:
         if trie.then[item["node"]] == node:  # the last symbol is empty
             weight = times(item["best"], trie.empty[trie.awaits[item["node"]]], in_logs)
-            best = _better(best, (weight, np.int64(item["node"]), end), bound)
+            best = _better(best, (weight, signed(item["node"]), end), bound)
         state = _source(trie, node, item["node"])
         if state >= 0:  # all but the last are
             weight = times(trie.empty[state], item["best"], in_logs)
@@ -200,7 +200,7 @@ def _best_after(
     earliest = chart.cells[whole - 1]["origin"] if whole > chart.columns[end]["cells"] else end
     left = chart.cells[whole]["previous"]
     while left != NONE and chart.cells[left]["column"] >= earliest:
-        split = np.int64(chart.cells[left]["column"])
+        split = signed(chart.cells[left]["column"])
         right = find_cell(chart, split, end)
         if right >= 0:
             for item in chart.items[chart.cells[right]["first"] : chart.cells[right]["middle"]]:
@@ -216,10 +216,10 @@ def _best_after(
 @inline
 def _source(trie: Backward, node: int, symbol: int) -> int:
     """The state that awaits a symbol and then becomes `node`, or -1."""
-    low, high = np.int64(trie.sources.starts[node]), np.int64(trie.sources.starts[node + 1])
+    low, high = signed(trie.sources.starts[node]), signed(trie.sources.starts[node + 1])
     while low < high:
         middle = low + high >> 1
-        state: int = np.int64(trie.sources.targets[middle])  # type: ignore[assignment]
+        state: int = signed(trie.sources.targets[middle])
         if trie.awaits[state] == symbol:
             return state
         if trie.awaits[state] < symbol:

@@ -1,12 +1,12 @@
 """The chart as a textbook draws it: every dotted rule of every column.
 
 The parser merges rules and looks ahead. Here it runs without looking ahead, on a grammar in which
-each rule ends in an empty symbol of its own, so that nothing merges and finished rules stay visible.
+each rule ends in an empty symbol of its own, so nothing merges and finished rules stay visible.
 """
 
 from collections import defaultdict
-from typing import Literal, NamedTuple
 
+from lmscore.answers import ChartItem
 from lmscore.errors import past_limit
 from lmscore.grammar.closure import BEST
 from lmscore.grammar.earley import ANY_WORD
@@ -14,12 +14,6 @@ from lmscore.grammar.parser import Parser
 from lmscore.grammar.rules import Grammar, Rule, Word
 from lmscore.grammar.writing import write_symbol
 from lmscore.kernels import Array
-
-
-class DottedItem(NamedTuple):
-    item: str
-    origin: int
-    step: Literal["predict", "scan", "complete"]
 
 
 class DottedChart:
@@ -43,9 +37,9 @@ class DottedChart:
             node, head = compiled.node_of[[state, compiled.trie.head[state]]].tolist()
             self._predicted[head].append(node)
 
-    def columns(self, start: str, words: Array, max_items: int) -> list[list[DottedItem]]:
+    def columns(self, start: str, words: Array, max_items: int) -> list[list[ChartItem]]:
         compiled = self._parser.compiled
-        if start not in compiled.nonterminals:
+        if start not in compiled.nonterminals:  # it derives nothing
             return [[] for _ in range(len(words) + 1)]
         filled = self._parser.fill(compiled.nonterminals[start], words, ANY_WORD, look_ahead=False)
         chart, columns, count = filled.chart, [], 0
@@ -62,16 +56,19 @@ class DottedChart:
             if (count := count + len(states)) > max_items:
                 raise past_limit("The chart to be listed", "max_chart_items", max_items)
             items = [self._item(*state) for state in states]
-            columns.append(sorted(items, key=lambda item: item.step != "scan"))
+            columns.append(sorted(items, key=lambda item: item["step"] != "scan"))
         return columns + [[] for _ in range(filled.columns, len(words) + 1)]
 
-    def _item(self, node: int, origin: int) -> DottedItem:
+    def _item(self, node: int, origin: int) -> ChartItem:
         (left, right, _), dot = self._dots[node]
         symbols = [
             write_symbol(symbol) if isinstance(symbol, Word) else self._labels.get(symbol) or symbol
             for symbol in (left, *right)
         ]
         text = " ".join([symbols[0], "->", *symbols[1 : dot + 1], "•", *symbols[dot + 1 :]])
-        if dot == 0:
-            return DottedItem(text, origin, "predict")
-        return DottedItem(text, origin, "scan" if isinstance(right[dot - 1], Word) else "complete")
+        scanned = dot > 0 and isinstance(right[dot - 1], Word)
+        return {
+            "item": text,
+            "origin": origin,
+            "step": "scan" if scanned else "complete" if dot else "predict",
+        }

@@ -30,7 +30,7 @@ from lmscore.grammar.chart import (
 from lmscore.grammar.compiled import WEIGHT, Network, Weights
 from lmscore.grammar.graphs import reach
 from lmscore.grammar.semiring import LARGEST, SMALLEST, larger, plus, times, zero
-from lmscore.kernels import Array, clock, inline, kernel, lowest_bit, prefetch
+from lmscore.kernels import Array, clock, inline, kernel, lowest_bit, prefetch, signed, unsigned
 
 # What may stand in for the next word.
 SENTENCE_END, ANY_WORD = -1, -2
@@ -161,7 +161,7 @@ def _complete(chart: Chart, scratch: _Scratch, origin: int, in_logs: bool) -> No
             prefetch(chart.items, chart.groups[due]["first"])
         completer = chart.items[group["completer"]]
         best, total = completer["best"], completer["total"]
-        for index in range(np.uint64(group["first"]), np.uint64(group["end"])):
+        for index in range(unsigned(group["first"]), unsigned(group["end"])):
             item = chart.items[index]
             _add_product(scratch, item["then"], item, best, total, in_logs)
 
@@ -179,7 +179,7 @@ def _store_cell(
     """Move the sums into the chart. Returns a status and the number of symbols awaited."""
     used = chart.columns[j + 1]
     predicted = index_predictions(chart, origin, scratch.places)
-    first = count = np.int64(used["items"])
+    first = count = signed(used["items"])
     node = take_lowest(scratch.touched, 0, network.first_waiting)
     while node >= 0:
         if count == len(chart.items):
@@ -187,7 +187,9 @@ def _store_cell(
         if _store_item(network, weights, chart, scratch, node, predicted, j, count):
             _step_within_cell(network, weights, chart, scratch, node, count)
             if predicted[0] <= scratch.places[node] < predicted[1]:
-                _schedule(chart, scratch, chart.predictions[scratch.places[node]]["groups"], j, count)
+                _schedule(
+                    chart, scratch, chart.predictions[scratch.places[node]]["groups"], j, count
+                )
             count += 1
         node = take_lowest(scratch.touched, node, network.first_waiting)
 
@@ -198,7 +200,7 @@ def _store_cell(
         bits = take_block(scratch.touched, block)
         while bits:
             node = block * BLOCK + lowest_bit(bits)
-            bits &= bits - np.uint64(1)
+            bits &= bits - unsigned(1)
             count += _store_item(network, weights, chart, scratch, node, predicted, j, count)
         block = next_block(scratch.touched, block)
 
@@ -229,8 +231,8 @@ def _store_item(
     index: int,
 ) -> bool:
     """Returns whether the item is worth keeping. If not, the next one overwrites it."""
-    item, sums = chart.items[np.uint64(index)], scratch.sums[np.uint64(node)]
-    about = network.nodes[np.uint64(node)]
+    item, sums = chart.items[unsigned(index)], scratch.sums[unsigned(node)]
+    about = network.nodes[unsigned(node)]
     item["best"], item["total"] = sums["best"], sums["total"]
     item["node"], item["then"] = node, about["then"]
     sums["best"] = sums["total"] = zero(weights.in_logs)
@@ -245,8 +247,10 @@ def _step_within_cell(
     """[i, X, j] gives [i, A -> . rest, j] for each rule A -> X rest; or a dot skips a symbol."""
     best, total, in_logs = chart.items[index]["best"], chart.items[index]["total"], weights.in_logs
     starts = network.steps.starts
-    for edge in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
-        _add_product(scratch, network.steps.targets[edge], weights.steps[edge], best, total, in_logs)
+    for edge in range(unsigned(starts[node]), unsigned(starts[node + 1])):
+        _add_product(
+            scratch, network.steps.targets[edge], weights.steps[edge], best, total, in_logs
+        )
 
 
 @inline
@@ -264,16 +268,18 @@ def _schedule(chart: Chart, scratch: _Scratch, first_group: int, j: int, complet
 @inline
 def _in_range(chart: Chart, first: int, end: int) -> bool:
     safe = True
-    for index in range(np.uint64(first), np.uint64(end)):
+    for index in range(unsigned(first), unsigned(end)):
         safe &= (chart.items[index]["best"] > SMALLEST) & (chart.items[index]["total"] < LARGEST)
     return safe
 
 
 @inline
-def _form_groups(network: Network, chart: Chart, scratch: _Scratch, index: int, awaited: int) -> int:
+def _form_groups(
+    network: Network, chart: Chart, scratch: _Scratch, index: int, awaited: int
+) -> int:
     cell = chart.cells[index]
     used = chart.columns[cell["column"] + 1]
-    end = np.int64(cell["middle"])
+    end = signed(cell["middle"])
     while end < cell["end"]:
         first, symbol = end, network.nodes[chart.items[end]["node"]]["awaits"]
         while end < cell["end"] and network.nodes[chart.items[end]["node"]]["awaits"] == symbol:

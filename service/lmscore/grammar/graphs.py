@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse
 import scipy.sparse.csgraph
 
-from lmscore.kernels import Array, inline, kernel
+from lmscore.kernels import Array, inline, kernel, unsigned
 
 
 class Graph(NamedTuple):
@@ -74,7 +74,7 @@ def reach(graph: Graph, queue: Array, count: int, stamps: Array, least: int, sta
         node = queue[done]
         done += 1
         for edge in range(graph.starts[node], graph.starts[node + 1]):
-            target = graph.targets[np.uint64(edge)]
+            target = graph.targets[unsigned(edge)]
             if least <= stamps[target] < stamp:
                 stamps[target] = stamp
                 queue[count] = target

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from lmscore.answers import TokenizerName
 from lmscore.grammar.dotted import DottedChart
 from lmscore.grammar.parser import Parser
 from lmscore.grammar.rules import Grammar, Word, find_start
@@ -12,7 +13,6 @@ from lmscore.kernels import Array
 from lmscore.model import TokenScores
 from lmscore.text.encoding import Batch
 from lmscore.text.matching import encoder_for
-from lmscore.text.tokenizers import TokenizerName
 from lmscore.text.vocabulary import Vocabulary
 
 

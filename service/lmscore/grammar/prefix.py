@@ -46,7 +46,9 @@ def left_corners(grammar: CompiledGrammar) -> LeftCorners:
 
     size = len(original)
     place = inverse(topological_order(size, edges.sources, edges.targets))
-    pairs, which = np.unique(place[edges.targets] * size + place[edges.sources], return_inverse=True)
+    pairs, which = np.unique(
+        place[edges.targets] * size + place[edges.sources], return_inverse=True
+    )
     summed = np.zeros(len(pairs))
     np.add.at(summed, which, edges.weights[:, TOTAL])
     symbols = np.minimum(grammar.stands_for[: grammar.network.first_waiting], trie.symbol_count - 1)
@@ -61,13 +63,20 @@ def left_corners(grammar: CompiledGrammar) -> LeftCorners:
 
 
 def run_forward(
-    network: Network, corners: LeftCorners, sentence: Sentence, chart: Chart, columns: range, deadline: int
+    network: Network,
+    corners: LeftCorners,
+    sentence: Sentence,
+    chart: Chart,
+    columns: range,
+    deadline: int,
 ) -> tuple[int, Array]:
     """Set the `prefix` of each column. Also returns the forward weights of a last, open column."""
     size = len(corners.parents.starts) - 1
     forward, places = np.empty(size), np.empty(network.first_waiting, np.uint32)
     scratch = (forward, places, new_agenda(size))
-    status = _run(network, corners, sentence, chart, *scratch, columns.start, columns.stop, deadline)
+    status = _run(
+        network, corners, sentence, chart, *scratch, columns.start, columns.stop, deadline
+    )
     return status, forward
 
 
@@ -110,7 +119,10 @@ def _run(
         if j < len(sentence.words):
             column["prefix"] = forward[corners.exit[sentence.words[j]]]
         for prediction in predictions:
-            entrance, exit = corners.entrance[prediction["symbol"]], corners.exit[prediction["symbol"]]
+            entrance, exit = (
+                corners.entrance[prediction["symbol"]],
+                corners.exit[prediction["symbol"]],
+            )
             prediction["forward"] = forward[exit]
             forward[entrance] = forward[exit] = zero(corners.in_logs)
             if not (corners.in_logs or SMALLEST < prediction["forward"] < LARGEST):

@@ -4,13 +4,13 @@ import unicodedata
 from collections.abc import Callable
 from typing import NamedTuple
 
+from lmscore.answers import TokenizerName
 from lmscore.errors import InvalidError, past_limit
 from lmscore.grammar.readers import Source
 from lmscore.grammar.readers.jsgf import is_jsgf, read_jsgf
 from lmscore.grammar.readers.text import read_rules
 from lmscore.grammar.rules import Grammar
 from lmscore.text.files import Document
-from lmscore.text.tokenizers import TokenizerName
 
 
 class GrammarOptions(NamedTuple):

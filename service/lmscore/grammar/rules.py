@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from lmscore.answers import TokenizerName
 from lmscore.errors import InvalidError, quoted
-from lmscore.text.tokenizers import TokenizerName
 from lmscore.text.vocabulary import END, MARKERS, START
 
 # Three alternatives written as 0.33 each are meant to sum to one.

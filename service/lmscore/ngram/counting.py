@@ -61,8 +61,8 @@ class Counter:
 
 def _count_levels(tokens: Array, vocabulary_size: int, order: int) -> list[CountLevel]:
     levels = [unigram_level(np.zeros(vocabulary_size, np.uint32))]
-    tally(tokens, levels[0].count)
-    bucket_starts = np.cumsum(levels[0].count, dtype=np.uint32) - levels[0].count
+    tally(tokens, levels[0].counts)
+    bucket_starts = np.cumsum(levels[0].counts, dtype=np.uint32) - levels[0].counts
     occurrences, buckets = np.empty(len(tokens), OCCURRENCE), np.empty(len(tokens), OCCURRENCE)
     _sort_by_word(tokens, bucket_starts.copy(), occurrences)
     for _ in range(1, order):
@@ -139,7 +139,7 @@ def _count_runs(
             is_new = suffix != previous
             ngram += is_new
             run = 1 if is_new else run + 1
-            level.first[ngram], level.suffix[ngram], level.count[ngram] = word, suffix, run
+            level.first[ngram], level.suffix[ngram], level.counts[ngram] = word, suffix, run
             occurrences[total]["position"] = buckets[i]["position"]
             occurrences[total]["ngram"] = ngram
             total += 1

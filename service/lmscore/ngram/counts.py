@@ -18,7 +18,7 @@ class CountLevel(NamedTuple):
 
     first: Array
     suffix: Array
-    count: Array
+    counts: Array
 
 
 class Counts(NamedTuple):
@@ -27,11 +27,11 @@ class Counts(NamedTuple):
 
     @property
     def sentences(self) -> int:
-        return int(self.levels[0].count[END])
+        return int(self.levels[0].counts[END])
 
     @property
     def tokens(self) -> int:
-        return int(self.levels[0].count.sum(dtype=np.int64))
+        return int(self.levels[0].counts.sum(dtype=np.int64))
 
     @property
     def running_words(self) -> int:

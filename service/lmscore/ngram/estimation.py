@@ -16,7 +16,7 @@ def estimate(counts: Counts, smoothing: Smoothing, prune: list[int]) -> BackoffM
     """An n-gram seen at most prune[n - 1] times is dropped; the last threshold repeats."""
     thresholds = prune or [0]
     kept = [
-        level.count > thresholds[min(k, len(thresholds) - 1)]
+        level.counts > thresholds[min(k, len(thresholds) - 1)]
         for k, level in enumerate(counts.levels)
     ]
     kept[0][: len(MARKERS)] = True

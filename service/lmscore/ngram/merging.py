@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lmscore.errors import LimitError
-from lmscore.kernels import AHEAD, Array, inline, kernel, prefetch
+from lmscore.kernels import AHEAD, Array, inline, kernel, prefetch, signed
 from lmscore.ngram.counts import CountLevel, Counts, sorted_words
 from lmscore.text.vocabulary import Vocabulary
 
@@ -26,7 +26,7 @@ def merge_all(parts: list[Counts]) -> Counts:
     """Smallest first, so that many small appends cost one pass over the large table."""
     parts = list(parts)
     while len(parts) > 1:
-        parts.sort(key=lambda part: len(part.levels[-1].count), reverse=True)
+        parts.sort(key=lambda part: len(part.levels[-1].counts), reverse=True)
         words, levels = merge(parts.pop(), parts.pop())
         parts.append(Counts(words, [level for level, _ in levels]))
     return parts[0]
@@ -63,7 +63,7 @@ def _key(side: _Side, i: int) -> Any:
     if i == len(level.first):
         return np.iinfo(np.int64).max
     prefetch(side.suffix_places, level.suffix[min(i + AHEAD, len(level.first) - 1)])
-    return np.int64(side.word_places[level.first[i]]) << 32 | side.suffix_places[level.suffix[i]]
+    return signed(side.word_places[level.first[i]]) << 32 | side.suffix_places[level.suffix[i]]
 
 
 @kernel
@@ -73,16 +73,16 @@ def _merge(one: _Side, other: _Side, merged: CountLevel) -> int:
     while i < len(one.places) or j < len(other.places):
         key, count = min(key_one, key_other), 0
         if key_one == key:
-            count += one.level.count[i]
+            count += one.level.counts[i]
             one.places[i] = size
             i += 1
             key_one = _key(one, i)
         if key_other == key:
-            count += other.level.count[j]
+            count += other.level.counts[j]
             other.places[j] = size
             j += 1
             key_other = _key(other, j)
         merged.first[size], merged.suffix[size] = key >> 32, key & 0xFFFFFFFF
-        merged.count[size] = count
+        merged.counts[size] = count
         size += 1
     return size

@@ -10,7 +10,7 @@ from lmscore.ngram.table import (
     LOGPROB,
     Table,
     find,
-    home,
+    find_each,
     number,
     region_of,
     slot_width,
@@ -20,6 +20,8 @@ from lmscore.text.vocabulary import END, START
 
 
 class NgramModel:
+    parses = False
+
     def __init__(self, table: Table, encoder: Encoder) -> None:
         self.table = table
         self.encoder = encoder
@@ -53,7 +55,7 @@ def unigram_logprobs(table: Table, vocabulary_size: int) -> Array:
 def score_tokens(table: Table, ids: Array, history: Array) -> TokenScores:
     """history[k] is the cell of the last k + 1 words before each sentence, or -1."""
     logprobs, lengths = np.empty(len(ids)), np.empty(len(ids), np.uint8)
-    _score(*table, ids, history, np.empty((4, len(ids) + AHEAD), np.int64), logprobs, lengths)
+    _score(*table, ids, history, np.empty((6, len(ids) + 1), np.int64), logprobs, lengths)
     return TokenScores(logprobs, lengths)
 
 
@@ -89,7 +91,8 @@ def _score(
     Where an n-gram is found its probability replaces the shorter one's. Where only its context
     is, the context's back-off weight is added.
     """
-    found, positions, regions, sizes = scratch[0], scratch[1], scratch[2], scratch[3]
+    found, positions, words = scratch[0], scratch[1], scratch[2]
+    regions, sizes, hits = scratch[3], scratch[4], scratch[5]
     width = slot_width(bases, 0)
     for i in range(len(ids)):
         prefetch(cells, ids[min(i + AHEAD, len(ids) - 1)] * width)
@@ -97,30 +100,23 @@ def _score(
         logprobs[i], lengths[i] = number(cells, found[i] + LOGPROB), 1
 
     for level in range(1, len(bases)):
-        width = slot_width(bases, level)
         wanted, context = 0, history[level - 1]
         for i in range(len(ids)):
             # Without a branch: a token with no context reads slot 0, and is overwritten.
             cell = max(context, 0)
             logprobs[i] += number(cells, cell + BACKOFF) if context >= 0 else 0.0
-            positions[wanted] = i
+            positions[wanted], words[wanted] = i, ids[i]
             regions[wanted], sizes[wanted] = region_of(cells, bases, level - 1, cell)
             wanted += (context >= 0) & (sizes[wanted] > 0)
             context = history[level - 1] if ids[i] == END else found[i]
             found[i] = -1
 
-        for j in range(-AHEAD, wanted):
-            if j + AHEAD < wanted:
-                soon = j + AHEAD
-                cell = regions[soon] + home(ids[positions[soon]], sizes[soon]) * width
-                prefetch(cells, cell)
-                prefetch(cells, cell + 7)  # the next slot may lie in the next cache line
-            if j >= 0:
+        find_each(cells, regions, sizes, slot_width(bases, level), words[:wanted], hits)
+        for j in range(wanted):
+            if hits[j] >= 0:
                 i = positions[j]
-                cell = find(cells, regions[j], sizes[j], width, ids[i])
-                if cell >= 0:
-                    found[i] = cell
-                    logprobs[i], lengths[i] = number(cells, cell + LOGPROB), level + 1
+                found[i] = hits[j]
+                logprobs[i], lengths[i] = number(cells, hits[j] + LOGPROB), level + 1
 
 
 @kernel

@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lmscore.errors import LimitError
-from lmscore.kernels import AHEAD, Array, inline, kernel, prefetch
+from lmscore.kernels import AHEAD, Array, inline, kernel, prefetch, signed, unsigned
 from lmscore.ngram.counting import tally
 from lmscore.ngram.levels import BackoffModel, Level
 
 WORD, LOGPROB, BACKOFF, REGION = range(4)
-FREE = 0xFFFFFFFF
+FREE = NOT_FOUND = 0xFFFFFFFF
 # A region this small is scanned, so it needs no free slots.
 _FULL_UP_TO = 4
 _MAX_LEVEL_SIZE = 2_000_000_000
@@ -36,21 +36,21 @@ def slot_width(bases: Array, level: int) -> int:
 
 @inline
 def number(cells: Array, cell: int) -> Any:
-    return np.uint32(cells[np.uint64(cell)]).view(np.float32)
+    return np.uint32(cells[unsigned(cell)]).view(np.float32)
 
 
 @inline
 def region_of(cells: Array, bases: Array, level: int, cell: int) -> tuple[Any, Any]:
     """The first cell and the number of slots of the region of the context at `cell`."""
-    start = np.int64(cells[np.uint64(cell + REGION)])
-    size = cells[np.uint64(cell + 4 + REGION)] - start
+    start = signed(cells[unsigned(cell + REGION)])
+    size = cells[unsigned(cell + 4 + REGION)] - start
     return bases[level + 1] + start * slot_width(bases, level + 1), size
 
 
 @inline
 def home(word: int, size: int) -> Any:
     """The slot of a region at which the search for a word begins."""
-    return np.int64(np.uint32(word * 0x9E3779B1)) * size >> 32
+    return signed(np.uint32(word * 0x9E3779B1)) * size >> 32
 
 
 @inline
@@ -59,7 +59,7 @@ def probe(cells: Array, region: int, size: int, width: int, word: int) -> int:
     slot = home(word, size)
     for _ in range(size):
         cell: int = region + slot * width
-        if (cells[np.uint64(cell)] == word) | (cells[np.uint64(cell)] == FREE):
+        if (cells[unsigned(cell)] == word) | (cells[unsigned(cell)] == FREE):
             return cell
         slot = slot + 1 if slot + 1 < size else 0
     return -1
@@ -69,7 +69,24 @@ def probe(cells: Array, region: int, size: int, width: int, word: int) -> int:
 def find(cells: Array, region: int, size: int, width: int, word: int) -> int:
     """The cell of the slot that holds a word, or -1."""
     cell = probe(cells, region, size, width, word)
-    return cell if cell >= 0 and cells[np.uint64(cell)] == word else -1
+    return cell if cell >= 0 and cells[unsigned(cell)] == word else -1
+
+
+@inline
+def find_each(
+    cells: Array, regions: Array, sizes: Array, width: int, words: Array, found: Array
+) -> None:
+    """`find` for many words at once, so that their cache misses overlap."""
+    count = len(words)
+    for i in range(-AHEAD, count):
+        if i + AHEAD < count:
+            soon = unsigned(i + AHEAD)
+            cell = regions[soon] + home(words[soon], sizes[soon]) * width
+            prefetch(cells, cell)
+            prefetch(cells, cell + 7)  # the next slot may lie in the next cache line
+        if i >= 0:
+            now = unsigned(i)
+            found[now] = find(cells, regions[now], sizes[now], width, words[now])
 
 
 def build_table(model: BackoffModel) -> Table:
@@ -89,8 +106,9 @@ class TableBuilder:
         self._cells = np.empty(sum(7 * size + 32 for size in sizes), np.uint32)
         self._bases = np.zeros(len(sizes), np.int64)
         self._levels = self._used = 0
-        self.slots = np.empty(0, np.uint32)  # of the n-grams of the last level added
-        self.slot_count = 0
+        self._slots = np.empty(0, np.uint32)  # of the n-grams of the last level added
+        self._slot_count = 0
+        self._indices: Array | None = None  # of the n-gram in each of those slots
         self.duplicate: int | None = None  # an n-gram of that level that was given twice
 
     @property
@@ -103,18 +121,55 @@ class TableBuilder:
         if k == 0:
             owners, slot_count = level.context, len(level.word)
         else:
-            owners = self.slots.take(level.context)
-            followers = np.zeros(self.slot_count + 1, np.uint32)
+            owners = self._slots.take(level.context)
+            followers = np.zeros(self._slot_count + 1, np.uint32)
             tally(owners, followers)
             slot_count = _lay_out_regions(self._cells, self._bases[k - 1], followers)
         # One slot more marks where the last region ends. Levels start on a cache line.
         width = 2 if k == len(self._bases) - 1 else 4
         self._used += -(-(slot_count + 1) * width // 16) * 16
         self._cells[base : self._used] = FREE
-        self.slots, self.slot_count = np.empty_like(level.word), slot_count
-        duplicate = _insert(self._cells, self._bases, k, level, owners, self.slots)
+        self._slots, self._slot_count = np.empty_like(level.word), slot_count
+        duplicate = _insert(self._cells, self._bases, k, level, owners, self._slots)
         self.duplicate = duplicate if duplicate >= 0 else None
         self._levels += 1
+        self._indices = None
+
+    def indices_of(self, ngrams: Array) -> Array:
+        """Each row's index in the last level added, or NOT_FOUND."""
+        if self._indices is None:
+            self._indices = np.empty(self._slot_count, np.uint32)
+            self._indices[self._slots] = np.arange(len(self._slots), dtype=np.uint32)
+        found, regions, sizes = np.empty((3, len(ngrams)), np.int64)
+        columns, indices = ngrams.T.copy(), np.empty(len(ngrams), np.uint32)
+        _locate(*self.table, columns, found, regions, sizes, self._indices, indices)
+        return indices
+
+
+@kernel
+def _locate(
+    cells: Array,
+    bases: Array,
+    columns: Array,
+    found: Array,
+    regions: Array,
+    sizes: Array,
+    index_in_slot: Array,
+    indices: Array,
+) -> None:
+    last = len(found) - 1
+    for i in range(last + 1):
+        found[i] = 4 * columns[0, i]
+    for level in range(1, len(columns)):
+        for i in range(last + 1):
+            prefetch(cells, found[min(i + AHEAD, last)] + 4 + REGION)
+            regions[i], sizes[i] = region_of(cells, bases, level - 1, max(found[i], 0))
+            sizes[i] *= found[i] >= 0
+        find_each(cells, regions, sizes, 4, columns[level], found)
+    base = bases[len(columns) - 1]
+    for i in range(last + 1):
+        prefetch(index_in_slot, found[min(i + AHEAD, last)] - base >> 2)
+        indices[i] = index_in_slot[found[i] - base >> 2] if found[i] >= 0 else NOT_FOUND
 
 
 @kernel

@@ -5,11 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lmscore.answers import TokenizerName
 from lmscore.kernels import Array, kernel
 from lmscore.text.files import join_lines
 from lmscore.text.spans import Spans
-from lmscore.text.tokenizers import TokenizerName, tokenize
-from lmscore.text.vocabulary import ABSENT, END, LINE_END, START, UNKNOWN, Vocabulary
+from lmscore.text.tokenizers import tokenize
+from lmscore.text.vocabulary import (
+    ABSENT,
+    END,
+    LINE_END,
+    START,
+    UNKNOWN,
+    Vocabulary,
+    VocabularyBuilder,
+)
 
 
 class Batch(NamedTuple):
@@ -48,9 +57,8 @@ class Encoder:
         unknown = iter(batch.unknown_words())
         return [next(unknown) if i == UNKNOWN else words[i] for i in batch.ids.tolist()]
 
-    def join(self, ids: list[int]) -> str:
-        words = self.vocabulary.words
-        return ("" if self.tokenizer == "characters" else " ").join(words[i] for i in ids)
+    def join(self, tokens: list[str]) -> str:
+        return ("" if self.tokenizer == "characters" else " ").join(tokens)
 
     def _look_up(
         self, lines: str, opens: bool, closes: bool
@@ -58,6 +66,12 @@ class Encoder:
         spans = tokenize(self.tokenizer, lines, opens=opens, closes=closes)
         found = self.vocabulary.find(spans)
         return found, lambda: unknown_spans(spans, found).strings()
+
+
+def encode_together(sentences: list[str], tokenizer: TokenizerName) -> Batch:
+    """With a vocabulary of their own, to compare the sentences with each other."""
+    found = VocabularyBuilder().add(tokenize(tokenizer, join_lines(sentences)))
+    return as_batch(found, len(sentences))
 
 
 def unknown_spans(spans: Spans, found: Array) -> Spans:

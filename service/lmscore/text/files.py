@@ -3,13 +3,16 @@
 import codecs
 import io
 from collections.abc import Iterable, Iterator
-from typing import IO, NamedTuple
+from dataclasses import dataclass
+from typing import IO, Any, NamedTuple
 
 from isal import igzip, isal_zlib
 
-from lmscore.errors import UnreadableError, past_limit, quoted
+from lmscore.errors import LimitError, UnreadableError, past_limit, quoted
 
 BLOCK_SIZE = 1 << 20
+MAX_LINE_LENGTH = 1 << 28
+_GZIP_ERRORS: Any = (EOFError, igzip.BadGzipFile, isal_zlib.error)
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
@@ -19,6 +22,15 @@ class Document(NamedTuple):
 
     def read(self) -> str:
         return "".join(self.blocks)
+
+
+@dataclass
+class Budget:
+    """How much text the files of one request may unpack to."""
+
+    max_bytes: int
+    setting: str = "max_text_bytes"
+    used: int = 0
 
 
 def from_string(name: str, text: str) -> Document:
@@ -31,32 +43,31 @@ def from_lines(name: str, lines: list[str]) -> Document:
     return from_string(name, join_lines(lines).replace("\r", " "))
 
 
-def from_file(name: str, file: IO[bytes], encoding: str, max_bytes: int) -> Document:
+def from_file(name: str, file: IO[bytes], encoding: str, budget: Budget) -> Document:
     """`file` is seekable, and plain or gzip."""
     name = quoted(name)
-    return Document(name, _whole_lines(_decode(name, _unzip(name, file, max_bytes), encoding)))
+    return Document(name, _whole_lines(_decode(name, _unzip(name, file, budget), encoding)))
 
 
 def join_lines(lines: list[str]) -> str:
     """One line for each string, whatever the strings hold."""
-    text = "\n".join(lines) + "\n"
+    text = "\n".join([*lines, ""])
     if text.count("\n") == len(lines):
         return text
     return "".join(line.replace("\n", " ") + "\n" for line in lines)
 
 
-def _unzip(name: str, file: IO[bytes], max_bytes: int) -> Iterator[bytes]:
+def _unzip(name: str, file: IO[bytes], budget: Budget) -> Iterator[bytes]:
     zipped = file.read(2) == _GZIP_MAGIC
     file.seek(0)
     stream = igzip.open(file) if zipped else file  # type: ignore[no-untyped-call]
-    size = 0
     try:
         while piece := stream.read(BLOCK_SIZE):
-            size += len(piece)
-            if size > max_bytes:
-                raise past_limit(f"The unpacked size of {name}", "max_text_bytes", max_bytes)
+            budget.used += len(piece)
+            if budget.used > budget.max_bytes:
+                raise past_limit(f"The unpacked size of {name}", budget.setting, budget.max_bytes)
             yield piece
-    except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:
+    except _GZIP_ERRORS as error:
         raise UnreadableError(
             f"{name} is a cut or damaged gzip file ({error}). Compress and send it again."
         ) from None
@@ -99,5 +110,10 @@ def _whole_lines(pieces: Iterable[str]) -> Iterator[str]:
             yield "".join([*unfinished, text[:cut]])
             unfinished.clear()
         unfinished.append(text[cut:])
+        if sum(map(len, unfinished)) > MAX_LINE_LENGTH:
+            raise LimitError(
+                f"A line is past the limit of {MAX_LINE_LENGTH:,} characters. "
+                "Put each sentence on its own line."
+            )
     if last := "".join(unfinished):
         yield last + "\n"

@@ -10,9 +10,10 @@ from functools import cached_property, lru_cache
 import numpy as np
 import regex
 
+from lmscore.answers import TokenizerName
 from lmscore.kernels import Array
 from lmscore.text.encoding import Encoder, unknown_spans
-from lmscore.text.tokenizers import TokenizerName, fold, tokenize
+from lmscore.text.tokenizers import fold, tokenize
 from lmscore.text.vocabulary import ABSENT, UNKNOWN, Vocabulary, VocabularyBuilder
 
 Token = tuple[int, str]  # an id, and the text that it was read from
@@ -107,11 +108,8 @@ class MatchingEncoder(Encoder):
             return
         # A treebank's vocabulary has "do n't" and "well - known".
         clitic = _CLITIC.search(piece, pos=1)
-        if clitic and self.knows(clitic[0]):
-            parts = [piece[: clitic.start()], clitic[0]]
-        else:
-            parts = [piece]
-        for part in parts:
+        cut = clitic.start() if clitic and self.knows(clitic[0]) else 0
+        for part in filter(None, (piece[:cut], piece[cut:])):
             hyphenated = self.knows("-") and not self.knows(part)
             for text in regex.split("(-)", part) if hyphenated else [part]:
                 yield self._match(text) or UNKNOWN, text

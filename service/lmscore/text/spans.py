@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lmscore.kernels import Array, inline, kernel
+from lmscore.kernels import Array, inline, kernel, signed, unsigned
 
 NEWLINE = ord("\n")
 # Tokens are read eight bytes at a time, so the text goes on a little past its end.
@@ -80,7 +80,7 @@ def split(text: str, roles: Array) -> Spans:
 @inline
 def _character_at(text: Array, at: int) -> tuple[Any, int]:
     """The code point that starts at a byte, and its length in bytes."""
-    lead = np.int64(text[at])
+    lead = signed(text[at])
     if lead < 0x80:
         return lead, 1
     width = 2 if lead < 0xE0 else 3 if lead < 0xF0 else 4
@@ -106,7 +106,7 @@ def _split(text: Array, roles: Array, starts: Array, ends: Array) -> int:
             if start < 0:
                 start = at
             at += width
-            while text[np.uint64(at)] < 0x80 and roles[text[np.uint64(at)]] == LETTER:
+            while text[unsigned(at)] < 0x80 and roles[text[unsigned(at)]] == LETTER:
                 at += 1
             end = at
             continue

@@ -2,13 +2,11 @@
 
 import re
 import unicodedata
-from typing import Literal
 
 import numpy as np
 
+from lmscore.answers import TokenizerName
 from lmscore.text.spans import PADDING, WHITESPACE_ROLES, WORD_ROLES, Spans, padded_bytes, split
-
-TokenizerName = Literal["words", "whitespace", "characters"]
 
 _PLAIN_FORMS = {"’": "'", "‘": "'", "ʼ": "'", "‐": "-", "‑": "-", "\u00ad": "", "\ufeff": ""}
 _SENTENCE_MARKER = re.compile(r"</?s>")

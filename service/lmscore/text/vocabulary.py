@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lmscore.kernels import AHEAD, Array, eight_bytes, inline, kernel, prefetch
+from lmscore.kernels import AHEAD, Array, eight_bytes, inline, kernel, prefetch, signed, unsigned
 from lmscore.text.spans import LINE_ROLES, NEWLINE, PADDING, Spans, split
 
 MARKERS = ("<unk>", "<s>", "</s>")
@@ -105,19 +105,19 @@ def _one_per_line(words: Iterable[str]) -> Spans:
 
 @inline
 def _up_to_eight(text: Array, start: int, length: int) -> Any:
-    unused_bits = np.uint64(64 - 8 * min(length, 8))
+    unused_bits = unsigned(64 - 8 * min(length, 8))
     return eight_bytes(text, start) << unused_bits
 
 
 @inline
 def _home(table: WordTable, text: Array, start: int, length: int) -> Any:
-    multiplier = np.uint64(0x9E3779B97F4A7C15)
+    multiplier = unsigned(0x9E3779B97F4A7C15)
     mixed = _up_to_eight(text, start, length)
     for offset in range(8, length, 8):
-        mixed = (mixed ^ mixed >> np.uint64(29)) * multiplier
+        mixed = (mixed ^ mixed >> unsigned(29)) * multiplier
         mixed += _up_to_eight(text, start + offset, length - offset)
-    mixed = (mixed ^ mixed >> np.uint64(32)) * multiplier
-    return np.int64(mixed >> np.uint64(32)) & len(table.slots) - 1
+    mixed = (mixed ^ mixed >> unsigned(32)) * multiplier
+    return signed(mixed >> unsigned(32)) & len(table.slots) - 1
 
 
 @inline
@@ -125,10 +125,10 @@ def _probe(table: WordTable, text: Array, start: int, length: int, at: int) -> i
     """From `at` on, the slot that holds a token, or else the free slot where it belongs."""
     head = _up_to_eight(text, start, length)
     while True:
-        slot = table.slots[np.uint64(at)]
+        slot = table.slots[unsigned(at)]
         same = slot["head"] == head and slot["length"] == length
         if same and length > 8:
-            stored = np.int64(table.offsets[slot["id"]])
+            stored = signed(table.offsets[slot["id"]])
             for offset in range(8, length, 8):
                 ours = _up_to_eight(table.text, stored + offset, length - offset)
                 same &= ours == _up_to_eight(text, start + offset, length - offset)
@@ -150,11 +150,11 @@ def _find_all(
     # Plain arrays, since passing tuples would cost a one-sentence request more than the work.
     table = WordTable(words, offsets, slots)
     for i in range(len(ids)):
-        ids[i] = _home(table, text, np.int64(starts[i]), np.int64(ends[i] - starts[i]))
+        ids[i] = _home(table, text, signed(starts[i]), signed(ends[i] - starts[i]))
     for i in range(len(ids)):
         prefetch(slots, ids[min(i + AHEAD, len(ids) - 1)])
-        start, length = np.int64(starts[i]), np.int64(ends[i] - starts[i])
-        slot = slots[_probe(table, text, start, length, np.int64(ids[i]))]
+        start, length = signed(starts[i]), signed(ends[i] - starts[i])
+        slot = slots[_probe(table, text, start, length, signed(ids[i]))]
         ids[i] = slot["id"] if slot["length"] else LINE_END if text[start] == NEWLINE else ABSENT
 
 
@@ -163,13 +163,13 @@ def _add_all(table: WordTable, size: int, spans: Spans, first: int, ids: Array) 
     """Returns how many tokens are done, which is all unless the table is full, and its size."""
     text = spans.text
     for i in range(first, len(ids)):
-        start, length = np.int64(spans.starts[i]), np.int64(spans.ends[i] - spans.starts[i])
+        start, length = signed(spans.starts[i]), signed(spans.ends[i] - spans.starts[i])
         if text[start] == NEWLINE:
             ids[i] = LINE_END
             continue
         slot = table.slots[_probe(table, text, start, length, _home(table, text, start, length))]
         if slot["length"] == 0:
-            used = np.int64(table.offsets[size])
+            used = signed(table.offsets[size])
             if size == len(table.offsets) - 1 or used + length + PADDING >= len(table.text):
                 return i, size
             for offset in range(length):

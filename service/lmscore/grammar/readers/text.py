@@ -11,7 +11,7 @@ from lmscore.grammar.readers import Source
 from lmscore.grammar.rules import Grammar, Rule, Symbol, Word
 
 ARROW = r"(?:-?->|→)"
-# Word processors curl the quotes, and not always the right way. One before a letter is an apostrophe.
+# Word processors curl quotes, not always the right way. One before a letter is an apostrophe.
 _QUOTED = r"""
     '(?:[^'\\\n]|\\.)*+' | "(?:[^"\\\n]|\\.)*+"
   | [‘’](?:[^’\\\n]|\\.|’(?=\w))*+’ | [“”„](?:[^“”\\\n]|\\.)*+[“”]

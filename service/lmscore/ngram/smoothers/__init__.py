@@ -34,9 +34,9 @@ class Smoothing(NamedTuple):
 
 def raw_counts(counts: Counts) -> list[Array]:
     """The counts of each order, but for the unigram <s>, which is never predicted."""
-    unigrams = counts.levels[0].count.copy()
+    unigrams = counts.levels[0].counts.copy()
     unigrams[START] = 0
-    return [unigrams, *(level.count for level in counts.levels[1:])]
+    return [unigrams, *(level.counts for level in counts.levels[1:])]
 
 
 def uniform_floor(counts: Counts) -> Array:

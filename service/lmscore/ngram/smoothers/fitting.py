@@ -53,16 +53,16 @@ def _align(training: Counts, held_out: Counts) -> tuple[Counts, list[Array], lis
     both, seen, held = Counts(words, []), [], []
     for (level, places), held_level in zip(merged, held_out.levels, strict=True):
         both.levels.append(level)
-        held.append(np.zeros_like(level.count))
-        held[-1][places] = held_level.count
-        seen.append(level.count - held[-1])
+        held.append(np.zeros_like(level.counts))
+        held[-1][places] = held_level.counts
+        seen.append(level.counts - held[-1])
     return both, seen, held
 
 
 def _events(training: Counts, held_out: Counts | None, smooth_end: bool) -> _Events:
     if held_out is None:
         both, left_out = training, 1.0
-        seen = held = [level.count for level in training.levels]
+        seen = held = [level.counts for level in training.levels]
     else:
         (both, seen, held), left_out = _align(training, held_out), 0.0
     unigrams = seen[0].astype(np.float64)

@@ -1,0 +1,37 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+# A redis-server from conda-forge goes here, where the system has none.
+export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.tools/redis/bin
+
+.PHONY: run test lint redis openapi benchmark
+
+run: $(VENV)/installed
+	$(BIN)/lmscore serve --demo examples/demo $(ARGS)
+
+test: $(VENV)/installed-dev redis
+	$(BIN)/pytest $(ARGS)
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+benchmark: $(VENV)/installed-peers redis
+	$(BIN)/python -m benchmarks $(ARGS)
+
+openapi: $(VENV)/installed
+	$(BIN)/lmscore openapi > openapi.yaml
+
+redis:
+	@sh tests/get-redis.sh
+
+$(VENV)/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("lmscore needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet -c constraints.txt -e .
+	touch $@
+
+$(VENV)/installed-%: $(VENV)/installed
+	$(BIN)/pip install --quiet -c constraints.txt -e '.[$*]'
+	touch $@

@@ -1,0 +1,35 @@
+services:
+  lmscore:
+    build: .
+    environment:
+      LMSCORE_REDIS_URL: redis://redis:6379/0
+      LMSCORE_API_KEY: ${LMSCORE_API_KEY:-}
+      LMSCORE_SCORE_KEY: ${LMSCORE_SCORE_KEY:-}
+      # Without a key, only this machine and the other containers can call, and by these names.
+      LMSCORE_ALLOW_ANONYMOUS: "1"
+      LMSCORE_ALLOWED_HOSTS: localhost,lmscore
+    ports:
+      # 0.0.0.0 when a key is set, and 127.0.0.1 when none is.
+      - target: 8000
+        published: "${LMSCORE_PORT:-8000}"
+        host_ip: "${LMSCORE_API_KEY:+0.0.0.0}"
+    depends_on:
+      redis:
+        condition: service_healthy
+    stop_grace_period: 65s
+    restart: unless-stopped
+
+  redis:
+    image: redis:7.4-alpine
+    # Each write is on disk before it is acknowledged, and nothing is ever evicted.
+    command: redis-server --appendonly yes --appendfsync always --maxmemory-policy noeviction --save ""
+    volumes:
+      - models:/data
+    healthcheck:
+      test: ["CMD-SHELL", "redis-cli ping | grep -q PONG"]
+      interval: 2s
+      retries: 300
+    restart: unless-stopped
+
+volumes:
+  models:

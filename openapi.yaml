@@ -1,0 +1,2202 @@
+openapi: 3.1.0
+info:
+  title: lmscore
+  version: 0.1.0
+  description: Language-model scoring. A logprob is a natural logarithm, and null for probability zero.
+    A body is read as JSON unless it is multipart.
+paths:
+  /models:
+    get:
+      operationId: list_models
+      summary: Describe the newest version of every model.
+      security:
+      - {}
+      - key: []
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Models'
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '404':
+          $ref: '#/components/responses/404'
+        '409':
+          $ref: '#/components/responses/409'
+        '413':
+          $ref: '#/components/responses/413'
+        '422':
+          $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
+  /models/{name}:
+    get:
+      operationId: describe_model
+      summary: Describe a model, or one version of it.
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}(@[0-9]{1,15})?$
+      security:
+      - {}
+      - key: []
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Description'
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '404':
+          $ref: '#/components/responses/404'
+        '409':
+          $ref: '#/components/responses/409'
+        '413':
+          $ref: '#/components/responses/413'
+        '422':
+          $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
+    delete:
+      operationId: delete_model
+      summary: Delete a model, one version of it, or all but its newest versions.
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}(@[0-9]{1,15})?$
+      - name: keep
+        in: query
+        schema:
+          description: Keep this many of the newest versions.
+          maximum: 2147483648
+          minimum: 1
+          type: integer
+      security:
+      - {}
+      - key: []
+      responses:
+        '204':
+          description: Done.
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '404':
+          $ref: '#/components/responses/404'
+        '409':
+          $ref: '#/components/responses/409'
+        '413':
+          $ref: '#/components/responses/413'
+        '422':
+          $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
+  /models/{name}/restore:
+    post:
+      operationId: restore_version
+      summary: 'Roll back: make NAME@3 the newest version again, under a new number.'
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}(@[0-9]{1,15})?$
+      security:
+      - {}
+      - key: []
+      responses:
+        '201':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Description'
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '404':
+          $ref: '#/components/responses/404'
+        '409':
+          $ref: '#/components/responses/409'
+        '413':
+          $ref: '#/components/responses/413'
+        '422':
+          $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
+  /models/{name}/export:
+    get:
+      operationId: export_model
+      summary: Download a model as ARPA, rules, counts or classes, or whole as a bundle.
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}(@[0-9]{1,15})?$
+      - name: format
+        in: query
+        schema:
+          description: The default is grammar for a grammar, else arpa.
+          enum:
+          - arpa
+          - grammar
+          - counts
+          - classes
+          - bundle
+          type: string
+      security:
+      - {}
+      - key: []
+      responses:
+        '200':
+          description: The answer.
+          content:
+            '*/*': {}
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '404':
+          $ref: '#/components/responses/404'
+        '409':
+          $ref: '#/components/responses/409'
+        '413':
+          $ref: '#/components/responses/413'
+        '422':
+          $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
+  /health/live:
+    get:
+      operationId: live
+      summary: Whether the worker answers at all.
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Health'
+        '403':
+          $ref: '#/components/responses/403'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
+  /health/ready:
+    get:
+      operationId: ready
+      summary: Whether the store answers and the parse pool works.
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Health'
+        '403':
+          $ref: '#/components/responses/403'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
+  /info:
+    get:
+      operationId: info
+      summary: The release, the store and the limits in force.
+      security:
+      - {}
+      - key: []
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Info'
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '404':
+          $ref: '#/components/responses/404'
+        '409':
+          $ref: '#/components/responses/409'
+        '413':
+          $ref: '#/components/responses/413'
+        '422':
+          $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
+  /metrics:
+    get:
+      operationId: prometheus
+      summary: Prometheus metrics, over all workers.
+      security:
+      - {}
+      - key: []
+      responses:
+        '200':
+          description: The answer.
+          content:
+            text/plain: {}
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '404':
+          $ref: '#/components/responses/404'
+        '409':
+          $ref: '#/components/responses/409'
+        '413':
+          $ref: '#/components/responses/413'
+        '422':
+          $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
+  /openapi.yaml:
+    get:
+      operationId: openapi
+      summary: This API as OpenAPI 3.1.
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/yaml: {}
+        '403':
+          $ref: '#/components/responses/403'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
+  /parse:
+    get:
+      operationId: parse_by_query
+      summary: Parse with a stored or inline grammar, or with an n-gram model seen as a grammar.
+      parameters:
+      - name: model
+        in: query
+        schema:
+          default: default
+          description: NAME for the newest version, or NAME@3.
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}(@[0-9]{1,15})?$
+          type: string
+      - name: grammar
+        in: query
+        schema:
+          description: Rules or JSGF, in place of `model`.
+          type: string
+      - name: normalize
+        in: query
+        schema:
+          default: false
+          type: boolean
+      - name: tokenizer
+        in: query
+        schema:
+          default: words
+          enum:
+          - words
+          - whitespace
+          - characters
+          type: string
+      - name: sentence
+        in: query
+        schema:
+          type: string
+      - name: sentences
+        in: query
+        schema:
+          items:
+            type: string
+          minItems: 1
+          type: array
+      - name: start
+        in: query
+        schema:
+          type: string
+      - name: trees
+        in: query
+        schema:
+          default: 1
+          description: How many best parses.
+          maximum: 2147483648
+          minimum: 0
+          type: integer
+      - name: timeout
+        in: query
+        schema:
+          description: Seconds a sentence.
+          exclusiveMinimum: 0
+          type: number
+      - name: include
+        in: query
+        schema:
+          items:
+            enum:
+            - count
+            - prefix
+            - chart
+            type: string
+          type: array
+      security:
+      - {}
+      - key: []
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Parses'
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '404':
+          $ref: '#/components/responses/404'
+        '409':
+          $ref: '#/components/responses/409'
+        '413':
+          $ref: '#/components/responses/413'
+        '422':
+          $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
+    post:
+      operationId: parse
+      summary: Parse with a stored or inline grammar, or with an n-gram model seen as a grammar.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ParseRequest'
+      security:
+      - {}
+      - key: []
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Parses'
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '404':
+          $ref: '#/components/responses/404'
+        '409':
+          $ref: '#/components/responses/409'
+        '413':
+          $ref: '#/components/responses/413'
+        '422':
+          $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
+  /rank:
+    post:
+      operationId: rank
+      summary: Order a recogniser's hypotheses, or a batch of such lists, best first.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RankRequest'
+      security:
+      - {}
+      - key: []
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Ranking'
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '404':
+          $ref: '#/components/responses/404'
+        '409':
+          $ref: '#/components/responses/409'
+        '413':
+          $ref: '#/components/responses/413'
+        '422':
+          $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
+  /tune:
+    post:
+      operationId: tune
+      summary: Find the weights that make the fewest word errors on lists with references.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/TuneRequest'
+      security:
+      - {}
+      - key: []
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Tuning'
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '404':
+          $ref: '#/components/responses/404'
+        '409':
+          $ref: '#/components/responses/409'
+        '413':
+          $ref: '#/components/responses/413'
+        '422':
+          $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
+  /probability:
+    get:
+      operationId: probability_by_query
+      summary: Score one sentence or a batch.
+      parameters:
+      - name: model
+        in: query
+        schema:
+          default: default
+          description: NAME for the newest version, or NAME@3.
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}(@[0-9]{1,15})?$
+          type: string
+      - name: context
+        in: query
+        schema:
+          default: ''
+          description: The sentence's words so far, which are not scored.
+          type: string
+      - name: end
+        in: query
+        schema:
+          default: true
+          description: False leaves </s> out, for partial results.
+          type: boolean
+      - name: sentence
+        in: query
+        schema:
+          type: string
+      - name: sentences
+        in: query
+        schema:
+          items:
+            type: string
+          minItems: 1
+          type: array
+      - name: detail
+        in: query
+        schema:
+          default: false
+          description: Add each token's score.
+          type: boolean
+      security:
+      - {}
+      - key: []
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Probabilities'
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '404':
+          $ref: '#/components/responses/404'
+        '409':
+          $ref: '#/components/responses/409'
+        '413':
+          $ref: '#/components/responses/413'
+        '422':
+          $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
+    post:
+      operationId: probability
+      summary: Score one sentence or a batch.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ProbabilityRequest'
+      security:
+      - {}
+      - key: []
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Probabilities'
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '404':
+          $ref: '#/components/responses/404'
+        '409':
+          $ref: '#/components/responses/409'
+        '413':
+          $ref: '#/components/responses/413'
+        '422':
+          $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
+  /next:
+    get:
+      operationId: next_words_by_query
+      summary: The likeliest words after a context.
+      parameters:
+      - name: model
+        in: query
+        schema:
+          default: default
+          description: NAME for the newest version, or NAME@3.
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}(@[0-9]{1,15})?$
+          type: string
+      - name: context
+        in: query
+        schema:
+          default: ''
+          description: The sentence's words so far, which are not scored.
+          type: string
+      - name: top_n
+        in: query
+        schema:
+          default: 10
+          maximum: 2147483648
+          minimum: 1
+          type: integer
+      security:
+      - {}
+      - key: []
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/NextWords'
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '404':
+          $ref: '#/components/responses/404'
+        '409':
+          $ref: '#/components/responses/409'
+        '413':
+          $ref: '#/components/responses/413'
+        '422':
+          $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
+    post:
+      operationId: next_words
+      summary: The likeliest words after a context.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NextRequest'
+      security:
+      - {}
+      - key: []
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/NextWords'
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '404':
+          $ref: '#/components/responses/404'
+        '409':
+          $ref: '#/components/responses/409'
+        '413':
+          $ref: '#/components/responses/413'
+        '422':
+          $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
+  /generate:
+    post:
+      operationId: generate
+      summary: Sample sentences. Each begins with the context.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/GenerateRequest'
+      security:
+      - {}
+      - key: []
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Generated'
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '404':
+          $ref: '#/components/responses/404'
+        '409':
+          $ref: '#/components/responses/409'
+        '413':
+          $ref: '#/components/responses/413'
+        '422':
+          $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
+  /train:
+    post:
+      operationId: train
+      summary: Add a version to a model, from text, ARPA, rules, trees or other models.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/TrainRequest'
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                model:
+                  default: default
+                  pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+                  type: string
+                text:
+                  type: string
+                  format: binary
+                sentences:
+                  type: string
+                  format: binary
+                arpa:
+                  type: string
+                  format: binary
+                grammar:
+                  type: string
+                  format: binary
+                trees:
+                  type: string
+                  format: binary
+                mix:
+                  items:
+                    $ref: '#/components/schemas/MixedPart'
+                  maxItems: 32
+                  minItems: 1
+                  type: array
+                bundle:
+                  type: string
+                  format: binary
+                smoothing:
+                  description: kneser-ney, or jelinek-mercer if `lambda` is given.
+                  enum:
+                  - kneser-ney
+                  - jelinek-mercer
+                  - witten-bell
+                  - additive
+                  - mle
+                  type: string
+                order:
+                  description: 2 for jelinek-mercer, else 3.
+                  maximum: 10
+                  minimum: 1
+                  type: integer
+                lambda:
+                  description: One weight, or one per order from 2 up. Else fitted.
+                  anyOf:
+                  - maximum: 1
+                    minimum: 0
+                    type: number
+                  - items:
+                      maximum: 1
+                      minimum: 0
+                      type: number
+                    maxItems: 9
+                    type: array
+                unknown_mass:
+                  description: 1e-8.
+                  exclusiveMaximum: 1
+                  minimum: 0
+                  type: number
+                smooth_end:
+                  description: 'True: </s> is a word of the unigram level.'
+                  type: boolean
+                alpha:
+                  description: '1.'
+                  maximum: 1.0e+30
+                  minimum: 1.0e-30
+                  type: number
+                held_out:
+                  type: string
+                  format: binary
+                tokenizer:
+                  description: words.
+                  enum:
+                  - words
+                  - whitespace
+                  - characters
+                  type: string
+                split_sentences:
+                  description: The text is running prose.
+                  type: boolean
+                prune:
+                  description: Per order, drop n-grams seen at most this often.
+                  items:
+                    exclusiveMaximum: 4294967296
+                    minimum: 0
+                    type: integer
+                  maxItems: 10
+                  type: array
+                classes:
+                  description: Mix in word-class models, of these sizes if a list.
+                  anyOf:
+                  - type: boolean
+                  - items:
+                      maximum: 2000
+                      minimum: 1
+                      type: integer
+                    maxItems: 8
+                    type: array
+                append:
+                  default: false
+                  description: Add to the newest version's counts.
+                  type: boolean
+                start:
+                  type: string
+                normalize:
+                  description: Rescale rules that do not sum to one.
+                  type: boolean
+                encoding:
+                  default: utf-8
+                  maxLength: 40
+                  type: string
+              additionalProperties: false
+      parameters:
+      - name: Prefer
+        in: header
+        description: respond-async answers 202 at once, with a job to follow.
+        schema:
+          type: string
+      - name: Idempotency-Key
+        in: header
+        description: A request repeated with this key within a day makes no second version.
+        schema:
+          type: string
+      security:
+      - {}
+      - key: []
+      responses:
+        '201':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Description'
+        '202':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '404':
+          $ref: '#/components/responses/404'
+        '409':
+          $ref: '#/components/responses/409'
+        '413':
+          $ref: '#/components/responses/413'
+        '422':
+          $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
+  /jobs/{id}:
+    get:
+      operationId: job
+      summary: 'Follow training that was started with `Prefer: respond-async`.'
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[0-9a-f]{32}$
+      security:
+      - {}
+      - key: []
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '404':
+          $ref: '#/components/responses/404'
+        '409':
+          $ref: '#/components/responses/409'
+        '413':
+          $ref: '#/components/responses/413'
+        '422':
+          $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
+components:
+  schemas:
+    Candidate:
+      properties:
+        token:
+          type: string
+        probability:
+          type: number
+        logprob:
+          type: number
+      required:
+      - token
+      - probability
+      - logprob
+      title: Candidate
+      type: object
+    ChartItem:
+      properties:
+        item:
+          type: string
+        origin:
+          type: integer
+        step:
+          enum:
+          - predict
+          - scan
+          - complete
+          type: string
+      required:
+      - item
+      - origin
+      - step
+      title: ChartItem
+      type: object
+    DeleteRequest:
+      additionalProperties: false
+      properties:
+        keep:
+          anyOf:
+          - maximum: 2147483648
+            minimum: 1
+            type: integer
+          - type: 'null'
+          default: null
+          description: Keep this many of the newest versions.
+      title: DeleteRequest
+      type: object
+    Description:
+      description: One version of a model, with the options in force.
+      properties:
+        lambda:
+          anyOf:
+          - type: number
+          - items:
+              type: number
+            type: array
+        model:
+          type: string
+        version:
+          type: integer
+        kind:
+          enum:
+          - ngram
+          - grammar
+          - mixture
+          type: string
+        created:
+          type: string
+        source:
+          enum:
+          - text
+          - arpa
+          - grammar
+          - trees
+          - mix
+          type: string
+        tokenizer:
+          enum:
+          - words
+          - whitespace
+          - characters
+          type: string
+        vocabulary_size:
+          type: integer
+        warnings:
+          items:
+            type: string
+          type: array
+        order:
+          type: integer
+        smoothing:
+          enum:
+          - kneser-ney
+          - jelinek-mercer
+          - witten-bell
+          - additive
+          - mle
+          type: string
+        alpha:
+          type: number
+        unknown_mass:
+          type: number
+        smooth_end:
+          type: boolean
+        prune:
+          items:
+            type: integer
+          type: array
+        classes:
+          items:
+            type: integer
+          type: array
+        words:
+          type: integer
+        sentences:
+          type: integer
+        ngrams:
+          items:
+            type: integer
+          type: array
+        start:
+          type: string
+        normalize:
+          type: boolean
+        rules:
+          type: integer
+        nonterminals:
+          type: integer
+        mix:
+          items:
+            $ref: '#/components/schemas/Part'
+          type: array
+        tuned:
+          additionalProperties:
+            $ref: '#/components/schemas/Weights'
+          type: object
+        versions:
+          items:
+            type: integer
+          type: array
+      required:
+      - model
+      - version
+      - kind
+      - created
+      - source
+      - tokenizer
+      - vocabulary_size
+      - warnings
+      title: Description
+      type: object
+    ErrorRates:
+      description: Word errors over reference words.
+      properties:
+        first_pass:
+          type: number
+        rescored:
+          type: number
+        oracle:
+          type: number
+      required:
+      - first_pass
+      - rescored
+      - oracle
+      title: ErrorRates
+      type: object
+    ExportRequest:
+      additionalProperties: false
+      properties:
+        format:
+          anyOf:
+          - enum:
+            - arpa
+            - grammar
+            - counts
+            - classes
+            - bundle
+            type: string
+          - type: 'null'
+          default: null
+          description: The default is grammar for a grammar, else arpa.
+      title: ExportRequest
+      type: object
+    Failure:
+      properties:
+        position:
+          type: integer
+        token:
+          type: string
+        expected:
+          items:
+            $ref: '#/components/schemas/Candidate'
+          type: array
+      required:
+      - position
+      - token
+      - expected
+      title: Failure
+      type: object
+    GenerateRequest:
+      additionalProperties: false
+      properties:
+        model:
+          default: default
+          description: NAME for the newest version, or NAME@3.
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}(@[0-9]{1,15})?$
+          type: string
+        context:
+          default: ''
+          description: The sentence's words so far, which are not scored.
+          type: string
+        count:
+          default: 1
+          maximum: 2147483648
+          minimum: 1
+          type: integer
+        seed:
+          anyOf:
+          - exclusiveMaximum: 9223372036854775808
+            minimum: 0
+            type: integer
+          - type: 'null'
+          default: null
+        max_words:
+          default: 100
+          description: A sentence is cut after this many new words.
+          maximum: 2147483648
+          minimum: 1
+          type: integer
+      title: GenerateRequest
+      type: object
+    Generated:
+      properties:
+        model:
+          type: string
+        version:
+          type: integer
+        warnings:
+          items:
+            type: string
+          type: array
+        sentences:
+          items:
+            type: string
+          type: array
+        seed:
+          type: integer
+      required:
+      - model
+      - version
+      - warnings
+      - sentences
+      - seed
+      title: Generated
+      type: object
+    Health:
+      properties:
+        status:
+          const: ok
+          type: string
+      required:
+      - status
+      title: Health
+      type: object
+    Hypothesis:
+      additionalProperties: false
+      properties:
+        text:
+          type: string
+        score:
+          anyOf:
+          - maximum: 1.0e+100
+            minimum: -1.0e+100
+            type: number
+          - type: 'null'
+        meta: {}
+      required:
+      - text
+      title: Hypothesis
+      type: object
+    Info:
+      properties:
+        name:
+          type: string
+        release:
+          type: string
+        store:
+          type: string
+        format:
+          type: integer
+        limits:
+          additionalProperties:
+            type: number
+          type: object
+        warnings:
+          items:
+            type: string
+          type: array
+      required:
+      - name
+      - release
+      - store
+      - format
+      - limits
+      - warnings
+      title: Info
+      type: object
+    Job:
+      properties:
+        id:
+          type: string
+        model:
+          type: string
+        state:
+          enum:
+          - running
+          - done
+          - failed
+          type: string
+        stage:
+          type: string
+        progress:
+          type: number
+        description:
+          $ref: '#/components/schemas/Description'
+        error:
+          $ref: '#/components/schemas/Problem'
+      required:
+      - id
+      - model
+      - state
+      - stage
+      - progress
+      title: Job
+      type: object
+    MixedPart:
+      additionalProperties: false
+      properties:
+        model:
+          description: NAME for the newest version, or NAME@3.
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}(@[0-9]{1,15})?$
+          type: string
+        weight:
+          anyOf:
+          - maximum: 1.0e+100
+            minimum: 0
+            type: number
+          - type: 'null'
+          default: null
+      required:
+      - model
+      title: MixedPart
+      type: object
+    Models:
+      properties:
+        models:
+          items:
+            $ref: '#/components/schemas/Description'
+          type: array
+      required:
+      - models
+      title: Models
+      type: object
+    NextRequest:
+      additionalProperties: false
+      properties:
+        model:
+          default: default
+          description: NAME for the newest version, or NAME@3.
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}(@[0-9]{1,15})?$
+          type: string
+        context:
+          default: ''
+          description: The sentence's words so far, which are not scored.
+          type: string
+        top_n:
+          default: 10
+          maximum: 2147483648
+          minimum: 1
+          type: integer
+      title: NextRequest
+      type: object
+    NextWords:
+      properties:
+        model:
+          type: string
+        version:
+          type: integer
+        warnings:
+          items:
+            type: string
+          type: array
+        results:
+          items:
+            $ref: '#/components/schemas/Candidate'
+          type: array
+      required:
+      - model
+      - version
+      - warnings
+      - results
+      title: NextWords
+      type: object
+    Parse:
+      properties:
+        tree:
+          type: string
+        logprob:
+          type: number
+      required:
+      - tree
+      - logprob
+      title: Parse
+      type: object
+    ParseRequest:
+      additionalProperties: false
+      properties:
+        model:
+          default: default
+          description: NAME for the newest version, or NAME@3.
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}(@[0-9]{1,15})?$
+          type: string
+        grammar:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+          description: Rules or JSGF, in place of `model`.
+        normalize:
+          default: false
+          type: boolean
+        tokenizer:
+          default: words
+          enum:
+          - words
+          - whitespace
+          - characters
+          type: string
+        sentence:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        sentences:
+          anyOf:
+          - items:
+              type: string
+            minItems: 1
+            type: array
+          - type: 'null'
+          default: null
+        start:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        trees:
+          default: 1
+          description: How many best parses.
+          maximum: 2147483648
+          minimum: 0
+          type: integer
+        timeout:
+          anyOf:
+          - exclusiveMinimum: 0
+            type: number
+          - type: 'null'
+          default: null
+          description: Seconds a sentence.
+        include:
+          items:
+            enum:
+            - count
+            - prefix
+            - chart
+            type: string
+          type: array
+      title: ParseRequest
+      type: object
+    ParsedSentence:
+      description: With an `error`, nothing is known of the sentence but its tokens.
+      properties:
+        tokens:
+          items:
+            type: string
+          type: array
+        unknown:
+          type: integer
+        accepted:
+          type: boolean
+        logprob:
+          anyOf:
+          - type: number
+          - type: 'null'
+        parses:
+          items:
+            $ref: '#/components/schemas/Parse'
+          type: array
+        count:
+          anyOf:
+          - type: integer
+          - type: number
+          - const: infinite
+            type: string
+        prefix:
+          items:
+            anyOf:
+            - type: number
+            - type: 'null'
+          type: array
+        chart:
+          items:
+            items:
+              $ref: '#/components/schemas/ChartItem'
+            type: array
+          type: array
+        failure:
+          $ref: '#/components/schemas/Failure'
+        error:
+          $ref: '#/components/schemas/Problem'
+      required:
+      - tokens
+      - unknown
+      title: ParsedSentence
+      type: object
+    Parses:
+      properties:
+        model:
+          anyOf:
+          - type: string
+          - type: 'null'
+        version:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        warnings:
+          items:
+            type: string
+          type: array
+        results:
+          items:
+            $ref: '#/components/schemas/ParsedSentence'
+          type: array
+      required:
+      - model
+      - version
+      - warnings
+      - results
+      title: Parses
+      type: object
+    Part:
+      properties:
+        model:
+          type: string
+        version:
+          type: integer
+        weight:
+          type: number
+      required:
+      - model
+      - version
+      - weight
+      title: Part
+      type: object
+    Probabilities:
+      properties:
+        model:
+          type: string
+        version:
+          type: integer
+        warnings:
+          items:
+            type: string
+          type: array
+        logprob:
+          anyOf:
+          - type: number
+          - type: 'null'
+        perplexity:
+          anyOf:
+          - type: number
+          - type: 'null'
+        perplexity_known:
+          anyOf:
+          - type: number
+          - type: 'null'
+        results:
+          items:
+            $ref: '#/components/schemas/SentenceScore'
+          type: array
+      required:
+      - model
+      - version
+      - warnings
+      - logprob
+      - perplexity
+      - perplexity_known
+      - results
+      title: Probabilities
+      type: object
+    ProbabilityRequest:
+      additionalProperties: false
+      properties:
+        model:
+          default: default
+          description: NAME for the newest version, or NAME@3.
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}(@[0-9]{1,15})?$
+          type: string
+        context:
+          default: ''
+          description: The sentence's words so far, which are not scored.
+          type: string
+        end:
+          default: true
+          description: False leaves </s> out, for partial results.
+          type: boolean
+        sentence:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        sentences:
+          anyOf:
+          - items:
+              type: string
+            minItems: 1
+            type: array
+          - type: 'null'
+          default: null
+        detail:
+          default: false
+          description: Add each token's score.
+          type: boolean
+      title: ProbabilityRequest
+      type: object
+    Problem:
+      description: An error, as in RFC 9457. `detail` names the cause, the place and the remedy.
+      properties:
+        type:
+          type: string
+        title:
+          type: string
+        status:
+          type: integer
+        detail:
+          type: string
+      required:
+      - type
+      - title
+      - status
+      - detail
+      title: Problem
+      type: object
+    RankRequest:
+      additionalProperties: false
+      description: Weights that are not sent are the model's tuned ones, or else the defaults.
+      properties:
+        model:
+          default: default
+          description: NAME for the newest version, or NAME@3.
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}(@[0-9]{1,15})?$
+          type: string
+        context:
+          default: ''
+          description: The sentence's words so far, which are not scored.
+          type: string
+        end:
+          default: true
+          description: False leaves </s> out, for partial results.
+          type: boolean
+        score_kind:
+          default: log
+          enum:
+          - log
+          - log10
+          - cost
+          - probability
+          - rank
+          type: string
+        boost:
+          anyOf:
+          - additionalProperties:
+              maximum: 1.0e+100
+              minimum: -1.0e+100
+              type: number
+            type: object
+          - type: 'null'
+          default: null
+          description: A bonus for each phrase.
+        hypotheses:
+          anyOf:
+          - items:
+              anyOf:
+              - type: string
+              - $ref: '#/components/schemas/Hypothesis'
+            minItems: 1
+            type: array
+          - type: 'null'
+          default: null
+        utterances:
+          anyOf:
+          - items:
+              $ref: '#/components/schemas/Utterance'
+            minItems: 1
+            type: array
+          - type: 'null'
+          default: null
+        lm_weight:
+          anyOf:
+          - maximum: 1.0e+100
+            minimum: 0
+            type: number
+          - type: 'null'
+          default: null
+          description: 0.4; 0.2 for score_kind rank; 1 for plain strings.
+        unknown_penalty:
+          anyOf:
+          - maximum: 1.0e+100
+            minimum: -1.0e+100
+            type: number
+          - type: 'null'
+          default: null
+          description: '5.'
+        word_bonus:
+          anyOf:
+          - maximum: 1.0e+100
+            minimum: -1.0e+100
+            type: number
+          - type: 'null'
+          default: null
+          description: '0.'
+        top_n:
+          anyOf:
+          - maximum: 2147483648
+            minimum: 1
+            type: integer
+          - type: 'null'
+          default: null
+      title: RankRequest
+      type: object
+    Ranked:
+      properties:
+        index:
+          type: integer
+        text:
+          type: string
+        total:
+          anyOf:
+          - type: number
+          - type: 'null'
+        score:
+          anyOf:
+          - type: number
+          - type: 'null'
+        logprob:
+          anyOf:
+          - type: number
+          - type: 'null'
+        words:
+          type: integer
+        unknown:
+          type: integer
+        boost:
+          type: number
+        posterior:
+          type: number
+        meta: {}
+      required:
+      - index
+      - text
+      - total
+      - score
+      - logprob
+      - words
+      - unknown
+      - boost
+      - posterior
+      title: Ranked
+      type: object
+    RankedUtterance:
+      properties:
+        id:
+          anyOf:
+          - type: string
+          - type: integer
+          - type: 'null'
+        results:
+          items:
+            $ref: '#/components/schemas/Ranked'
+          type: array
+        meta: {}
+      required:
+      - id
+      - results
+      title: RankedUtterance
+      type: object
+    Ranking:
+      properties:
+        model:
+          type: string
+        version:
+          type: integer
+        warnings:
+          items:
+            type: string
+          type: array
+        weights:
+          $ref: '#/components/schemas/Weights'
+        results:
+          items:
+            $ref: '#/components/schemas/Ranked'
+          type: array
+        utterances:
+          items:
+            $ref: '#/components/schemas/RankedUtterance'
+          type: array
+        wer:
+          $ref: '#/components/schemas/ErrorRates'
+      required:
+      - model
+      - version
+      - warnings
+      - weights
+      title: Ranking
+      type: object
+    Request:
+      additionalProperties: false
+      properties: {}
+      title: Request
+      type: object
+    SentenceScore:
+      properties:
+        logprob:
+          anyOf:
+          - type: number
+          - type: 'null'
+        probability:
+          type: number
+        words:
+          type: integer
+        unknown:
+          type: integer
+        log10prob:
+          anyOf:
+          - type: number
+          - type: 'null'
+        perplexity:
+          anyOf:
+          - type: number
+          - type: 'null'
+        tokens:
+          items:
+            $ref: '#/components/schemas/TokenScore'
+          type: array
+      required:
+      - logprob
+      - probability
+      - words
+      - unknown
+      title: SentenceScore
+      type: object
+    TokenScore:
+      properties:
+        token:
+          type: string
+        logprob:
+          anyOf:
+          - type: number
+          - type: 'null'
+        unknown:
+          type: boolean
+        ngram_length:
+          anyOf:
+          - type: integer
+          - type: 'null'
+      required:
+      - token
+      - logprob
+      - unknown
+      - ngram_length
+      title: TokenScore
+      type: object
+    TrainRequest:
+      additionalProperties: false
+      description: Send one source. In multipart, a source is one or more files, plain or gzip.
+      properties:
+        model:
+          default: default
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+          type: string
+        text:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+          description: One sentence a line.
+        sentences:
+          anyOf:
+          - items:
+              type: string
+            type: array
+          - type: 'null'
+          default: null
+        arpa:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+          description: An ARPA back-off model.
+        grammar:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+          description: Rules in NLTK's format, or JSGF.
+        trees:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+          description: Penn-style bracketed trees.
+        mix:
+          anyOf:
+          - items:
+              $ref: '#/components/schemas/MixedPart'
+            maxItems: 32
+            minItems: 1
+            type: array
+          - type: 'null'
+          default: null
+        bundle:
+          default: null
+          description: 'Multipart only: a file from export?format=bundle.'
+          type: 'null'
+        smoothing:
+          anyOf:
+          - enum:
+            - kneser-ney
+            - jelinek-mercer
+            - witten-bell
+            - additive
+            - mle
+            type: string
+          - type: 'null'
+          default: null
+          description: kneser-ney, or jelinek-mercer if `lambda` is given.
+        order:
+          anyOf:
+          - maximum: 10
+            minimum: 1
+            type: integer
+          - type: 'null'
+          default: null
+          description: 2 for jelinek-mercer, else 3.
+        lambda:
+          anyOf:
+          - maximum: 1
+            minimum: 0
+            type: number
+          - items:
+              maximum: 1
+              minimum: 0
+              type: number
+            maxItems: 9
+            type: array
+          - type: 'null'
+          default: null
+          description: One weight, or one per order from 2 up. Else fitted.
+        unknown_mass:
+          anyOf:
+          - exclusiveMaximum: 1
+            minimum: 0
+            type: number
+          - type: 'null'
+          default: null
+          description: 1e-8.
+        smooth_end:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          default: null
+          description: 'True: </s> is a word of the unigram level.'
+        alpha:
+          anyOf:
+          - maximum: 1.0e+30
+            minimum: 1.0e-30
+            type: number
+          - type: 'null'
+          default: null
+          description: '1.'
+        held_out:
+          anyOf:
+          - type: string
+          - items:
+              type: string
+            type: array
+          - type: 'null'
+          default: null
+          description: Text to fit weights on.
+        tokenizer:
+          anyOf:
+          - enum:
+            - words
+            - whitespace
+            - characters
+            type: string
+          - type: 'null'
+          default: null
+          description: words.
+        split_sentences:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          default: null
+          description: The text is running prose.
+        prune:
+          anyOf:
+          - items:
+              exclusiveMaximum: 4294967296
+              minimum: 0
+              type: integer
+            maxItems: 10
+            type: array
+          - type: 'null'
+          default: null
+          description: Per order, drop n-grams seen at most this often.
+        classes:
+          anyOf:
+          - type: boolean
+          - items:
+              maximum: 2000
+              minimum: 1
+              type: integer
+            maxItems: 8
+            type: array
+          - type: 'null'
+          default: null
+          description: Mix in word-class models, of these sizes if a list.
+        append:
+          default: false
+          description: Add to the newest version's counts.
+          type: boolean
+        start:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        normalize:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          default: null
+          description: Rescale rules that do not sum to one.
+        encoding:
+          default: utf-8
+          maxLength: 40
+          type: string
+      title: TrainRequest
+      type: object
+    TuneRequest:
+      additionalProperties: false
+      properties:
+        model:
+          default: default
+          description: NAME for the newest version, or NAME@3.
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}(@[0-9]{1,15})?$
+          type: string
+        context:
+          default: ''
+          description: The sentence's words so far, which are not scored.
+          type: string
+        end:
+          default: true
+          description: False leaves </s> out, for partial results.
+          type: boolean
+        score_kind:
+          default: log
+          enum:
+          - log
+          - log10
+          - cost
+          - probability
+          - rank
+          type: string
+        boost:
+          anyOf:
+          - additionalProperties:
+              maximum: 1.0e+100
+              minimum: -1.0e+100
+              type: number
+            type: object
+          - type: 'null'
+          default: null
+          description: A bonus for each phrase.
+        utterances:
+          items:
+            $ref: '#/components/schemas/Utterance'
+          minItems: 1
+          type: array
+        save:
+          default: false
+          description: Make the weights the defaults of a new version.
+          type: boolean
+      required:
+      - utterances
+      title: TuneRequest
+      type: object
+    Tuning:
+      properties:
+        model:
+          type: string
+        version:
+          type: integer
+        warnings:
+          items:
+            type: string
+          type: array
+        weights:
+          $ref: '#/components/schemas/Weights'
+        wer:
+          $ref: '#/components/schemas/ErrorRates'
+        saved:
+          type: boolean
+      required:
+      - model
+      - version
+      - warnings
+      - weights
+      - wer
+      - saved
+      title: Tuning
+      type: object
+    Utterance:
+      additionalProperties: false
+      properties:
+        id:
+          anyOf:
+          - type: string
+          - exclusiveMaximum: 9223372036854775808
+            exclusiveMinimum: -9223372036854775808
+            type: integer
+          - type: 'null'
+        hypotheses:
+          items:
+            anyOf:
+            - type: string
+            - $ref: '#/components/schemas/Hypothesis'
+          type: array
+        reference:
+          anyOf:
+          - type: string
+          - type: 'null'
+        meta: {}
+      required:
+      - hypotheses
+      title: Utterance
+      type: object
+    Weights:
+      properties:
+        lm_weight:
+          type: number
+        unknown_penalty:
+          type: number
+        word_bonus:
+          type: number
+      required:
+      - lm_weight
+      - unknown_penalty
+      - word_bonus
+      title: Weights
+      type: object
+  responses:
+    '400':
+      description: The body cannot be read.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    '401':
+      description: The key is missing or wrong.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    '403':
+      description: The key, the Origin or the Host is not allowed.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    '404':
+      description: There is no such model or job.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    '409':
+      description: The model has changed, or is in use.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    '413':
+      description: The request is past a limit, which is named.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    '422':
+      description: The request is invalid.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    '429':
+      description: The service is busy. See Retry-After.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    '503':
+      description: The store is needed and down.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+  securitySchemes:
+    key:
+      type: http
+      scheme: bearer

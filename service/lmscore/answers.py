@@ -1,0 +1,218 @@
+"""The service's answers. They type the client and generate the API reference.
+
+A `logprob` is a natural logarithm, and null for probability zero.
+"""
+
+from typing import Any, Literal, NotRequired
+
+from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
+
+Kind = Literal["ngram", "grammar", "mixture"]
+TokenizerName = Literal["words", "whitespace", "characters"]
+ScoreKind = Literal["log", "log10", "cost", "probability", "rank"]
+SmoothingName = Literal["kneser-ney", "jelinek-mercer", "witten-bell", "additive", "mle"]
+
+
+class Problem(TypedDict):
+    """An error, as in RFC 9457. `detail` names the cause, the place and the remedy."""
+
+    type: str
+    title: str
+    status: int
+    detail: str
+
+
+class Weights(TypedDict):
+    lm_weight: float
+    unknown_penalty: float
+    word_bonus: float
+
+
+class Part(TypedDict):
+    model: str
+    version: int
+    weight: float
+
+
+_Lambda = TypedDict("_Lambda", {"lambda": NotRequired[float | list[float]]})
+
+
+class Description(_Lambda):
+    """One version of a model, with the options in force."""
+
+    model: str
+    version: int
+    kind: Kind
+    created: str
+    source: Literal["text", "arpa", "grammar", "trees", "mix"]
+    tokenizer: TokenizerName
+    vocabulary_size: int
+    warnings: list[str]
+    order: NotRequired[int]
+    smoothing: NotRequired[SmoothingName]
+    alpha: NotRequired[float]
+    unknown_mass: NotRequired[float]
+    smooth_end: NotRequired[bool]
+    prune: NotRequired[list[int]]
+    classes: NotRequired[list[int]]
+    words: NotRequired[int]
+    sentences: NotRequired[int]
+    ngrams: NotRequired[list[int]]
+    start: NotRequired[str]
+    normalize: NotRequired[bool]
+    rules: NotRequired[int]
+    nonterminals: NotRequired[int]
+    mix: NotRequired[list[Part]]
+    tuned: NotRequired[dict[str, Weights]]
+    versions: NotRequired[list[int]]
+
+
+class Models(TypedDict):
+    models: list[Description]
+
+
+class Job(TypedDict):
+    id: str
+    model: str
+    state: Literal["running", "done", "failed"]
+    stage: str
+    progress: float
+    description: NotRequired[Description]
+    error: NotRequired[Problem]
+
+
+class Answer(TypedDict):
+    model: str
+    version: int
+    warnings: list[str]
+
+
+class TokenScore(TypedDict):
+    token: str
+    logprob: float | None
+    unknown: bool
+    ngram_length: int | None
+
+
+class SentenceScore(TypedDict):
+    logprob: float | None
+    probability: float
+    words: int
+    unknown: int
+    log10prob: NotRequired[float | None]
+    perplexity: NotRequired[float | None]
+    tokens: NotRequired[list[TokenScore]]
+
+
+class Probabilities(Answer):
+    logprob: float | None
+    perplexity: float | None
+    perplexity_known: float | None
+    results: list[SentenceScore]
+
+
+class Candidate(TypedDict):
+    token: str
+    probability: float
+    logprob: float
+
+
+class NextWords(Answer):
+    results: list[Candidate]
+
+
+class Generated(Answer):
+    sentences: list[str]
+    seed: int
+
+
+class Ranked(TypedDict):
+    index: int
+    text: str
+    total: float | None
+    score: float | None
+    logprob: float | None
+    words: int
+    unknown: int
+    boost: float
+    posterior: float
+    meta: NotRequired[Any]
+
+
+class RankedUtterance(TypedDict):
+    id: str | int | None
+    results: list[Ranked]
+    meta: NotRequired[Any]
+
+
+class ErrorRates(TypedDict):
+    """Word errors over reference words."""
+
+    first_pass: float
+    rescored: float
+    oracle: float
+
+
+class Ranking(Answer):
+    weights: Weights
+    results: NotRequired[list[Ranked]]
+    utterances: NotRequired[list[RankedUtterance]]
+    wer: NotRequired[ErrorRates]
+
+
+class Tuning(Answer):
+    weights: Weights
+    wer: ErrorRates
+    saved: bool
+
+
+class Parse(TypedDict):
+    tree: str
+    logprob: float
+
+
+class Failure(TypedDict):
+    position: int
+    token: str
+    expected: list[Candidate]
+
+
+class ChartItem(TypedDict):
+    item: str
+    origin: int
+    step: Literal["predict", "scan", "complete"]
+
+
+class ParsedSentence(TypedDict):
+    """With an `error`, nothing is known of the sentence but its tokens."""
+
+    tokens: list[str]
+    unknown: int
+    accepted: NotRequired[bool]
+    logprob: NotRequired[float | None]
+    parses: NotRequired[list[Parse]]
+    count: NotRequired[int | float | Literal["infinite"]]
+    prefix: NotRequired[list[float | None]]
+    chart: NotRequired[list[list[ChartItem]]]
+    failure: NotRequired[Failure]
+    error: NotRequired[Problem]
+
+
+class Parses(TypedDict):
+    model: str | None
+    version: int | None
+    warnings: list[str]
+    results: list[ParsedSentence]
+
+
+class Health(TypedDict):
+    status: Literal["ok"]
+
+
+class Info(TypedDict):
+    name: str
+    release: str
+    store: str
+    format: int
+    limits: dict[str, float]
+    warnings: list[str]

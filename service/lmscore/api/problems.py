@@ -1,0 +1,44 @@
+"""Any exception as an RFC 9457 problem."""
+
+import traceback
+
+import orjson
+import structlog
+from flask import Response, request
+from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
+
+from lmscore.answers import Problem
+from lmscore.errors import LmscoreError, problem, quoted
+
+MEDIA_TYPE = "application/problem+json"
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    429: {"Retry-After": "1"},
+    503: {"Retry-After": "1"},
+}
+
+log = structlog.get_logger()
+
+
+def problem_for(error: Exception) -> Problem:
+    if isinstance(error, LmscoreError):
+        return error.problem()
+    # Only the place is logged, since a message can quote a caller's text.
+    frames = traceback.extract_tb(error.__traceback__)
+    log.error("fault", kind=type(error).__name__, at=[f"{f.filename}:{f.lineno}" for f in frames])
+    return problem(500, "The service has a fault. Its log says where; please report it.")
+
+
+def problem_response(error: Exception) -> Response:
+    allowed = {}
+    if isinstance(error, MethodNotAllowed):
+        allowed = {"Allow": ", ".join(sorted(error.valid_methods or ()))}
+        found = problem(405, f"{quoted(request.path)} takes only {allowed['Allow']}.")
+    elif isinstance(error, NotFound):
+        found = problem(404, f"There is nothing at {quoted(request.path)}. /docs lists the paths.")
+    elif isinstance(error, HTTPException):
+        found = problem(error.code or 400, error.description or error.name)
+    else:
+        found = problem_for(error)
+    headers = _HEADERS.get(found["status"], allowed)
+    return Response(orjson.dumps(found) + b"\n", found["status"], headers, content_type=MEDIA_TYPE)

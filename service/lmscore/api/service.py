@@ -1,0 +1,34 @@
+"""What the routes of one worker share."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from lmscore.api.access import Gate
+from lmscore.api.metrics import Metrics
+from lmscore.api.pool import ParsePool
+from lmscore.api.trainer import Trainer
+from lmscore.errors import past_limit
+from lmscore.model import LanguageModel
+from lmscore.settings import Settings
+from lmscore.store.cache import Cache
+from lmscore.store.opening import open_store
+from lmscore.store.registry import Registry
+from lmscore.store.versions import Versions
+
+Result = TypeVar("Result")
+
+
+class Service:
+    def __init__(self, settings: Settings, trainer: Trainer) -> None:
+        self.settings, self.trainer = settings, trainer
+        self.gate, self.metrics, self.pool = Gate(settings), Metrics(), ParsePool(settings)
+        self.versions = Versions(open_store(settings))
+        self.cache = Cache(settings.cache_dir, settings.max_cache_bytes)
+        self.models = Registry(self.versions, self.cache, settings.max_loaded_models)
+
+    def run(self, model: LanguageModel, work: Callable[[], Result]) -> Result:
+        return self.pool.run(work) if model.parses else work()
+
+    def check_batch(self, size: int) -> None:
+        if size > self.settings.max_batch:
+            raise past_limit(f"A batch of {size:,}", "max_batch", self.settings.max_batch)

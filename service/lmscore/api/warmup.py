@@ -1,0 +1,65 @@
+"""Running every kernel once before the workers fork, so that no request waits for a compile."""
+
+from typing import Any
+
+import numba.core.event
+import structlog
+
+from lmscore.grammar.model import GrammarModel
+from lmscore.grammar.reading import GrammarOptions, read_grammar
+from lmscore.ngram.arpa_import import import_arpa
+from lmscore.ngram.export import write_arpa, write_counts
+from lmscore.ngram.merging import merge_all
+from lmscore.ngram.model import NgramModel
+from lmscore.ngram.recipe import smoothed
+from lmscore.ngram.table import build_table
+from lmscore.parsing import Wanted, parse_sentence
+from lmscore.prediction import likeliest_words
+from lmscore.rescoring.lists import flatten
+from lmscore.rescoring.ranking import default_weights, measure, weigh
+from lmscore.text.encoding import Encoder
+from lmscore.text.files import from_string
+from lmscore.text.vocabulary import Vocabulary
+from lmscore.training import corpus
+
+log = structlog.get_logger()
+
+
+class _Announcer(numba.core.event.Listener):  # type: ignore[misc]
+    def __init__(self) -> None:
+        self.announced = self.serving = False
+
+    def on_start(self, event: Any) -> None:
+        if self.serving:
+            log.warning("late_compile", kernel=event.data["dispatcher"].__name__)
+        elif not self.announced:
+            self.announced = True
+            log.info("Compiling kernels. This takes up to a minute, on the first start only.")
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+def warm_up() -> None:
+    announcer = _Announcer()
+    numba.core.event.register("numba:compile", announcer)
+    grammar = read_grammar([from_string("", "S -> S S | A\nA -> S | 'a' | ''")], GrammarOptions())
+    models: list[GrammarModel | NgramModel] = [_ngram_model(), GrammarModel(grammar, "words")]
+    lists = flatten([["a a", "b"]], "rank")
+    for model in models:
+        terms, _ = measure(model, lists, {"a": 1.0}, "a")
+        weigh(terms, lists.offsets, default_weights(lists.kind))
+        (words,) = model.encoder.encode(["a a"]).sentences()
+        likeliest_words(model, words, 1)
+        parse_sentence(model, words, ["a", "a"], Wanted(2, ("count", "prefix", "chart")))
+    announcer.serving = True
+
+
+def _ngram_model() -> NgramModel:
+    counts = corpus.count(corpus.tokenized([from_string("", "a a b\nb")], "words"), 3)
+    counts = merge_all([counts, counts])
+    options: Any = {"smoothing": "kneser-ney"}
+    list(write_counts(counts))
+    import_arpa(from_string("", b"".join(write_arpa(smoothed(counts, options)[0])).decode()))
+    table = build_table(smoothed(counts, options)[0])
+    return NgramModel(table, Encoder(Vocabulary.of(counts.words), "words"))

@@ -1,0 +1,75 @@
+"""Commands that run the service itself. Each imports it late, to keep the others quick."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def serve(
+    host: Annotated[str | None, typer.Option(help="Default: 127.0.0.1.")] = None,
+    port: Annotated[int | None, typer.Option(help="Default: 8000.")] = None,
+    workers: Annotated[int | None, typer.Option(help="Default: one a core, up to 8.")] = None,
+    redis_url: Annotated[str | None, typer.Option(help="Default: an embedded store.")] = None,
+    data_dir: Annotated[Path | None, typer.Option(help="For the embedded store.")] = None,
+    cache_dir: Annotated[Path | None, typer.Option(help="Disposable.")] = None,
+    allow_anonymous: Annotated[
+        bool, typer.Option("--allow-anonymous", help="Listen beyond loopback without a key.")
+    ] = False,
+    demo: Annotated[
+        Path | None,
+        typer.Option(
+            exists=True,
+            file_okay=False,
+            help="A folder whose NAME.txt and NAME.grammar files become models.",
+        ),
+    ] = None,
+) -> None:
+    """Run the service. Every setting is also a variable, such as LMSCORE_API_KEY."""
+    from pydantic import ValidationError
+
+    from lmscore.settings import Settings
+
+    flags = {
+        "host": host,
+        "port": port,
+        "workers": workers,
+        "redis_url": redis_url,
+        "data_dir": data_dir,
+        "cache_dir": cache_dir,
+        "allow_anonymous": allow_anonymous or None,
+    }
+    try:
+        settings = Settings(**{name: value for name, value in flags.items() if value is not None})  # type: ignore[arg-type]
+    except ValidationError as error:
+        for one in error.errors():
+            place = "".join(f"LMSCORE_{str(name).upper()}: " for name in one["loc"])
+            typer.echo(place + one["msg"].removeprefix("Value error, "), err=True)
+        raise typer.Exit(2) from None
+
+    from lmscore.api import server
+    from lmscore.errors import LmscoreError
+    from lmscore.training.demo import train_missing
+
+    try:
+        server.serve(settings, lambda: train_missing(demo, settings) if demo else None)
+    except LmscoreError as error:
+        typer.echo(error, err=True)
+        raise typer.Exit(1) from None
+
+
+def compile_kernels() -> None:
+    """Compile the kernels now, so that the first start is quick."""
+    from lmscore.api.logs import configure_logs
+    from lmscore.api.warmup import warm_up
+
+    configure_logs()
+    warm_up()
+
+
+def openapi() -> None:
+    """Print the API as OpenAPI."""
+    import lmscore.api.routes  # noqa: F401 (it fills the table of endpoints)
+    from lmscore.api.openapi import openapi_yaml
+
+    typer.echo(openapi_yaml(), nl=False)

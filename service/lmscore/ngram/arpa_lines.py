@@ -1,0 +1,121 @@
+"""The n-gram lines of an ARPA file, cut into numbers and words."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from lmscore.kernels import Array, inline, kernel, unsigned
+from lmscore.text.spans import NEWLINE, PADDING, Spans
+
+# Why reading stopped.
+END_OF_TEXT, NEXT_SECTION, BAD_NUMBER, BAD_FIELDS = range(4)
+_POWERS_OF_TEN = 10.0 ** np.arange(-64, 39)
+_LN_10 = math.log(10)
+
+
+class Lines(NamedTuple):
+    words: Spans  # `order` of them for each n-gram
+    logprob: Array
+    backoff: Array
+    numbers: Array  # of the lines in the file
+
+
+class Stop(NamedTuple):
+    reason: int
+    position: int  # where the first line that was not read begins
+    line: int
+
+
+def read_lines(text: Array, position: int, line: int, order: int) -> tuple[Lines, Stop]:
+    most = (len(text) - position) // (2 * order + 2) + 1
+    starts, ends = np.empty(most * order, np.uint32), np.empty(most * order, np.uint32)
+    logprob, backoff = np.empty(most, np.float32), np.empty(most, np.float32)
+    lines = Lines(Spans(text, starts, ends), logprob, backoff, np.empty(most, np.uint32))
+    count, *stop = _read_lines(lines, position, line, order)
+    words = Spans(text, starts[: count * order], ends[: count * order])
+    return Lines(words, logprob[:count], backoff[:count], lines.numbers[:count]), Stop(*stop)
+
+
+@inline
+def _is_blank(byte: int) -> bool:
+    return (byte == 32) | (byte == 9)
+
+
+@inline
+def _skip_blanks(text: Array, at: int) -> int:
+    while _is_blank(text[unsigned(at)]):
+        at += 1
+    return at
+
+
+@inline
+def _field_end(text: Array, at: int) -> int:
+    while True:
+        byte = text[unsigned(at)]
+        if byte <= 32 and (_is_blank(byte) or byte == NEWLINE):
+            return at
+        at += 1
+
+
+@inline
+def _digits(text: Array, at: int, value: float) -> tuple[float, int]:
+    while np.uint8(text[unsigned(at)] - 48) < 10:
+        value = value * 10 + (text[unsigned(at)] - 48)
+        at += 1
+    return value, at
+
+
+@inline
+def _sign(text: Array, at: int) -> tuple[int, int]:
+    return -1 if text[at] == 45 else 1, at + (text[at] == 45 or text[at] == 43)
+
+
+@inline
+def _logarithm(text: Array, at: int) -> tuple[float, int]:
+    """A log10 as a natural logarithm, or NaN; and where its field ends."""
+    sign, first = _sign(text, at)
+    if text[first] | 32 == 105 and text[first + 1] | 32 == 110 and text[first + 2] | 32 == 102:
+        return -np.inf if sign < 0 else np.nan, _field_end(text, first)  # "inf"
+    value, at = _digits(text, first, 0.0)
+    digits, power = at - first, 0.0
+    if text[at] == 46:
+        value, end = _digits(text, at + 1, value)
+        digits, power, at = digits + end - at - 1, float(at + 1 - end), end
+    if text[at] | 32 == 101:
+        exponent_sign, first = _sign(text, at + 1)
+        exponent, at = _digits(text, first, 0.0)
+        digits, power = digits * (at > first), power + exponent_sign * exponent
+    value *= _POWERS_OF_TEN[int(min(max(power, -64), 38)) + 64]
+    readable = 0 < digits <= 60 and value < 1e30 and _field_end(text, at) == at
+    return sign * value * _LN_10 if readable else np.nan, at
+
+
+@kernel
+def _read_lines(lines: Lines, start: int, line: int, order: int) -> tuple[int, int, int, int]:
+    text, starts, ends = lines.words
+    count = 0
+    while start < len(text) - PADDING:
+        at = _skip_blanks(text, start)
+        if text[at] == 92:  # a backslash
+            return count, NEXT_SECTION, start, line
+        if text[at] != NEWLINE:
+            logprob, at = _logarithm(text, at)
+            if math.isnan(logprob):
+                return count, BAD_NUMBER, start, line
+            for word in range(unsigned(count * order), unsigned((count + 1) * order)):
+                starts[word] = at = _skip_blanks(text, at)
+                if text[at] == NEWLINE:
+                    return count, BAD_FIELDS, start, line
+                ends[word] = at = _field_end(text, at)
+            backoff, at = 0.0, _skip_blanks(text, at)
+            if text[at] != NEWLINE:
+                backoff, at = _logarithm(text, at)
+                at = _skip_blanks(text, at)
+                if math.isnan(backoff) or text[at] != NEWLINE:
+                    return count, BAD_FIELDS, start, line
+            lines.logprob[count], lines.backoff[count] = logprob, backoff
+            lines.numbers[count] = line
+            count += 1
+        start, line = at + 1, line + 1
+    return count, END_OF_TEXT, start, line

@@ -1,0 +1,17 @@
+"""Two stages of work on two cores. Kernels run without the GIL, so a thread is enough."""
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+
+def one_ahead(items: Iterable[Item]) -> Iterator[Item]:
+    """The same items, each made while the caller works on the one before."""
+    wrapped = ([item] for item in items)
+    with ThreadPoolExecutor(1) as thread:
+        coming: Future[list[Item]] = thread.submit(next, wrapped, [])
+        while box := coming.result():
+            coming = thread.submit(next, wrapped, [])
+            yield box.pop()

@@ -1,0 +1,55 @@
+"""Word error rates, with texts compared as the `words` tokenizer reads them."""
+
+from itertools import pairwise
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import cpdist
+
+from lmscore.answers import ErrorRates
+from lmscore.errors import InvalidError
+from lmscore.kernels import Array
+from lmscore.rescoring.fillers import without_fillers
+from lmscore.rescoring.lists import Lists
+from lmscore.text.encoding import encode_together
+
+
+class WordErrors:
+    def __init__(self, lists: Lists, references: list[str | None]) -> None:
+        """A list whose reference is None does not count."""
+        said = [reference or "" for reference in references]
+        spoken = without_fillers(said + lists.texts, knows=lambda _: False)
+        batch = encode_together(spoken, "words")
+        ids = batch.ids.tolist()
+        words = [ids[first : end - 1] for first, end in pairwise(batch.offsets.tolist())]
+        lengths = np.diff(batch.offsets[: len(references) + 1]) - 1
+        if not lengths.any():
+            raise InvalidError("The references hold no words, so there is no error rate.")
+        self._lists, self._owners, self._reference_words = lists, lists.owners(), int(lengths.sum())
+        paired = [words[owner] for owner in self._owners.tolist()]
+        self.errors: Array = cpdist(
+            paired, words[len(references) :], scorer=Levenshtein.distance, dtype=np.int64
+        ).ravel()
+        self.errors *= np.array([reference is not None for reference in references])[self._owners]
+        empty = np.diff(lists.offsets) == 0
+        self._unheard = int(lengths[empty].sum())
+        self._firsts, self._sizes = lists.offsets[:-1][~empty], np.diff(lists.offsets)[~empty]
+
+    def rate(self, keys: Array) -> float:
+        """Of choosing the first hypothesis with the highest key in each list."""
+        best = np.flatnonzero(keys == np.maximum.reduceat(keys, self._firsts).repeat(self._sizes))
+        chosen = best[best.searchsorted(self._firsts)]
+        return self._fraction(self.errors[chosen].sum())
+
+    def expected_rate(self, posteriors: Array) -> float:
+        return self._fraction((self.errors * posteriors).sum())
+
+    def rates(self, keys: Array) -> ErrorRates:
+        return {
+            "first_pass": self.rate(self._lists.scores),
+            "rescored": self.rate(keys),
+            "oracle": self.rate(-self.errors),
+        }
+
+    def _fraction(self, errors: float) -> float:
+        return float(errors + self._unheard) / self._reference_words

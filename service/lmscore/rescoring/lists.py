@@ -1,0 +1,66 @@
+"""N-best lists as flat arrays, with every kind of score turned into a natural logarithm."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from lmscore.answers import ScoreKind
+from lmscore.errors import InvalidError
+from lmscore.kernels import Array
+
+Hypothesis = str | Mapping[str, Any]  # with "text", and perhaps "score" and "meta"
+
+
+class Lists(NamedTuple):
+    """List i is hypotheses[offsets[i] : offsets[i + 1]]."""
+
+    hypotheses: list[Hypothesis]
+    texts: list[str]
+    scores: Array
+    offsets: Array
+    kind: ScoreKind | Literal["none"]
+
+    def owners(self) -> Array:
+        return np.arange(len(self.offsets) - 1).repeat(np.diff(self.offsets))
+
+
+def flatten(lists: Sequence[Sequence[Hypothesis]], kind: ScoreKind) -> Lists:
+    hypotheses = [hypothesis for own in lists for hypothesis in own]
+    texts = [one if isinstance(one, str) else one["text"] for one in hypotheses]
+    offsets = np.array([0, *accumulate(map(len, lists))])
+    if not hypotheses:
+        raise InvalidError("hypotheses: every list is empty. Send at least one hypothesis.")
+    if kind == "rank":
+        positions = np.arange(1, len(texts) + 1) - offsets[:-1].repeat(np.diff(offsets))
+        return Lists(hypotheses, texts, 0.0 - np.log(positions), offsets, kind)
+
+    given = [None if isinstance(one, str) else one.get("score") for one in hypotheses]
+    missing = given.count(None)
+    if missing == len(given):
+        return Lists(hypotheses, texts, np.zeros(missing), offsets, "none")
+    if missing:
+        raise InvalidError(
+            f"{_place(offsets, given.index(None))} has no score, but others do. Give every "
+            'hypothesis a score, or send score_kind "rank" to use only their order.'
+        )
+    scores = np.array(given)
+    if kind == "probability":
+        if scores.min() < 0:
+            raise InvalidError(
+                f"{_place(offsets, int(scores.argmin()))} has a negative probability. "
+                'If the scores are logarithms, send score_kind "log".'
+            )
+        with np.errstate(divide="ignore"):
+            scores = np.log(scores)
+    elif kind != "log":
+        scores = 0.0 - scores if kind == "cost" else scores * math.log(10)
+    return Lists(hypotheses, texts, scores, offsets, kind)
+
+
+def _place(offsets: Array, index: int) -> str:
+    owner = int(offsets.searchsorted(index, "right")) - 1
+    place = f"hypotheses[{index - offsets[owner]}]"
+    return f"utterances[{owner}].{place}" if len(offsets) > 2 else place

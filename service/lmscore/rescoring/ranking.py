@@ -1,0 +1,131 @@
+"""Ordering hypotheses by their totals.
+
+total = score + lm_weight * (logprob - unknown_penalty * unknown) + word_bonus * words + boosts
+"""
+
+import math
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from lmscore.answers import Ranked, Weights
+from lmscore.kernels import Array, kernel
+from lmscore.model import LanguageModel
+from lmscore.rescoring.boosts import boost_sums
+from lmscore.rescoring.fillers import without_fillers
+from lmscore.rescoring.lists import Lists
+from lmscore.scoring import MAX_SENTENCE_WORDS, Totals, score_sentences
+
+_DEFAULT_LM_WEIGHTS = {"rank": 0.2, "none": 1.0}
+
+
+class Terms(NamedTuple):
+    """What is weighed, for each hypothesis."""
+
+    scores: Array
+    logprobs: Array
+    unknown: Array
+    words: Array
+    boosts: Array
+
+
+class Weighed(NamedTuple):
+    totals: Array
+    keys: Array  # what the lists are sorted by: the total, or the score where no total is finite
+    posteriors: Array
+    hopeless: int  # how many lists have no finite total
+
+
+def default_weights(kind: str) -> Weights:
+    lm_weight = _DEFAULT_LM_WEIGHTS.get(kind, 0.4)
+    return {"lm_weight": lm_weight, "unknown_penalty": 5.0, "word_bonus": 0.0}
+
+
+def measure(
+    model: LanguageModel,
+    lists: Lists,
+    boosts: dict[str, float],
+    context: str = "",
+    end: bool = True,
+    max_words: int = MAX_SENTENCE_WORDS,
+) -> tuple[Terms, Totals]:
+    spoken = without_fillers(lists.texts, model.encoder.knows)
+    scores = score_sentences(model, spoken, context, end, max_words)
+    bonuses = boost_sums(spoken, boosts, model.encoder.tokenizer)
+    return Terms(
+        lists.scores, scores.logprobs, scores.unknown, scores.words, bonuses
+    ), scores.totals
+
+
+def weigh(terms: Terms, offsets: Array, weights: Weights) -> Weighed:
+    results = np.empty((3, len(terms.scores)))
+    factors = weights["lm_weight"], weights["unknown_penalty"], weights["word_bonus"]
+    hopeless = _weigh(*terms, offsets, *factors, results)
+    return Weighed(results[0], results[1], results[2], hopeless)
+
+
+def ranked_lists(
+    lists: Lists, terms: Terms, weighed: Weighed, top_n: int | None
+) -> list[list[Ranked]]:
+    """Each list best first, with ties in input order."""
+    totals, keys, posteriors = (column.tolist() for column in weighed[:3])
+    scores, logprobs, unknown, words, boosts = (column.tolist() for column in terms)
+    texts, hypotheses, offsets = lists.texts, lists.hypotheses, lists.offsets.tolist()
+    ranked = []
+    for first, end in pairwise(offsets):
+        results = []
+        for i in sorted(range(first, end), key=keys.__getitem__, reverse=True)[:top_n]:
+            result: Ranked = {
+                "index": i - first,
+                "text": texts[i],
+                "total": totals[i],
+                "score": scores[i],
+                "logprob": logprobs[i],
+                "words": words[i],
+                "unknown": unknown[i],
+                "boost": boosts[i],
+                "posterior": posteriors[i],
+            }
+            hypothesis = hypotheses[i]
+            if not isinstance(hypothesis, str) and "meta" in hypothesis:
+                result["meta"] = hypothesis["meta"]
+            results.append(result)
+        ranked.append(results)
+    return ranked
+
+
+@kernel
+def _weigh(
+    scores: Array,
+    logprobs: Array,
+    unknown: Array,
+    words: Array,
+    boosts: Array,
+    offsets: Array,
+    lm_weight: float,
+    unknown_penalty: float,
+    word_bonus: float,
+    results: Array,
+) -> int:
+    totals, keys, posteriors = results[0], results[1], results[2]
+    for i in range(len(scores)):
+        language = lm_weight * (logprobs[i] - unknown_penalty * unknown[i]) if lm_weight else 0.0
+        keys[i] = totals[i] = scores[i] + language + word_bonus * words[i] + boosts[i]
+    hopeless = 0
+    for owner in range(len(offsets) - 1):
+        own, best = range(offsets[owner], offsets[owner + 1]), -np.inf
+        for i in own:
+            best = max(best, totals[i])
+        if best == -np.inf and offsets[owner] < offsets[owner + 1]:
+            hopeless += 1
+            for i in own:
+                keys[i] = scores[i]
+                best = max(best, scores[i])
+        mass = 0.0
+        for i in own:
+            posteriors[i] = 1.0 if keys[i] == best else math.exp(keys[i] - best)
+            mass += posteriors[i]
+        for i in own:
+            posteriors[i] /= mass
+    return hopeless

@@ -1,0 +1,133 @@
+"""Sentences in, scores out, for any kind of model."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from lmscore.answers import SentenceScore, TokenScore
+from lmscore.errors import past_limit
+from lmscore.kernels import Array, kernel, unsigned
+from lmscore.model import LanguageModel, TokenScores
+from lmscore.text.encoding import Batch, Encoder
+from lmscore.text.vocabulary import END, UNKNOWN
+
+NO_CONTEXT = np.empty(0, np.uint32)
+MAX_SENTENCE_WORDS = 100_000
+
+
+class Totals(NamedTuple):
+    logprob: float
+    known_logprob: float
+    tokens: int  # that were scored, ends included
+    words: int
+    unknown: int
+
+
+class Scores(NamedTuple):
+    logprobs: Array  # this and the next two have one entry for each sentence
+    words: Array
+    unknown: Array
+    totals: Totals
+    batch: Batch
+    tokens: TokenScores
+
+
+def encode_context(encoder: Encoder, context: str, max_words: int = MAX_SENTENCE_WORDS) -> Array:
+    if not context:
+        return NO_CONTEXT
+    return within_limit(encoder.encode([context], closes=False), max_words).ids[:-1]
+
+
+def within_limit(batch: Batch, max_words: int) -> Batch:
+    if batch.longest > max_words:
+        raise past_limit(f"A sentence of {batch.longest:,} words", "max_sentence_words", max_words)
+    return batch
+
+
+def score_sentences(
+    model: LanguageModel,
+    sentences: list[str],
+    context: str = "",
+    end: bool = True,
+    max_words: int = MAX_SENTENCE_WORDS,
+) -> Scores:
+    history = encode_context(model.encoder, context, max_words)
+    batch = model.encoder.encode(sentences, opens=not len(history), closes=end)
+    tokens = model.score(within_limit(batch, max_words), history)
+    count = len(sentences)
+    logprobs, words, unknown = np.empty(count), np.empty(count, np.int64), np.empty(count, np.int64)
+    totals = Totals(*_add_up(batch.ids, tokens.logprobs, end, logprobs, words, unknown))
+    return Scores(logprobs, words, unknown, totals, batch, tokens)
+
+
+def perplexity(logprob: float, tokens: int) -> float | None:
+    return math.exp(-logprob / tokens) if tokens and -logprob / tokens < 709 else None
+
+
+def unknown_word_warnings(totals: Totals) -> list[str]:
+    if totals.unknown < 2 or 2 * totals.unknown <= totals.words:
+        return []
+    return [
+        f"{totals.unknown:,} of the {totals.words:,} words are unknown to the model. "
+        "Check that it is the right model, and that its tokenizer suits the text."
+    ]
+
+
+def sentence_results(scores: Scores) -> list[SentenceScore]:
+    columns = scores.logprobs.tolist(), scores.words.tolist(), scores.unknown.tolist()
+    exp = math.exp
+    return [
+        {
+            "logprob": logprob,
+            "probability": exp(logprob if logprob < 709 else 709),  # ARPA weights can be anything
+            "words": words,
+            "unknown": unknown,
+        }
+        for logprob, words, unknown in zip(*columns, strict=True)
+    ]
+
+
+def detailed_results(scores: Scores, encoder: Encoder, end: bool) -> list[SentenceScore]:
+    batch, (logprobs, lengths) = scores.batch, scores.tokens
+    columns = (
+        encoder.spell(batch),
+        logprobs.tolist(),
+        (batch.ids == UNKNOWN).tolist(),
+        [None] * len(logprobs) if lengths is None else lengths.tolist(),
+    )
+    tokens: list[TokenScore] = [
+        {"token": token, "logprob": logprob, "unknown": unknown, "ngram_length": length}
+        for token, logprob, unknown, length in zip(*columns, strict=True)
+    ]
+    results = sentence_results(scores)
+    for result, logprob, first in zip(
+        results, scores.logprobs.tolist(), batch.offsets.tolist(), strict=False
+    ):
+        result["log10prob"] = logprob / math.log(10)
+        result["perplexity"] = perplexity(logprob, result["words"] + end)
+        result["tokens"] = tokens[first : first + result["words"] + end]
+    return results
+
+
+@kernel
+def _add_up(
+    ids: Array, logprobs: Array, end: bool, sums: Array, words: Array, unknown: Array
+) -> tuple[float, float, int, int, int]:
+    total = known_total = 0.0
+    at = all_unknown = 0
+    for sentence in range(len(sums)):
+        first, strangers, own, known = at, 0, 0.0, 0.0
+        while ids[unsigned(at)] != END:
+            logprob, is_unknown = logprobs[unsigned(at)], ids[unsigned(at)] == UNKNOWN
+            own += logprob
+            known += 0.0 if is_unknown else logprob
+            strangers += is_unknown
+            at += 1
+        last = logprobs[at] if end else 0.0
+        sums[sentence], words[sentence], unknown[sentence] = own + last, at - first, strangers
+        total += own + last
+        known_total += known + last
+        all_unknown += strangers
+        at += 1
+    return total, known_total, at if end else at - len(sums), at - len(sums), all_unknown

@@ -1,0 +1,91 @@
+"""What an operator can set. Each field is also the variable LMSCORE_<NAME>."""
+
+import ipaddress
+import os
+from pathlib import Path
+from typing import Annotated, Self
+
+import platformdirs
+import psutil
+from pydantic import BaseModel, Field, PositiveFloat, PositiveInt, SecretStr, model_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+MIB, GIB = 1 << 20, 1 << 30
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Limits(BaseModel):
+    """Shown at /info. The manual's operations page says what each one covers."""
+
+    max_body_bytes: PositiveInt = 256 * MIB
+    max_upload_bytes: PositiveInt = 16 * GIB
+    max_text_bytes: PositiveInt = 16 * GIB
+    max_batch: PositiveInt = 500_000
+    max_sentence_words: PositiveInt = 100_000
+    max_generated_words: PositiveInt = 10_000_000
+    max_grammar_characters: PositiveInt = 64 * MIB
+    max_inline_grammar_characters: PositiveInt = 4 * MIB
+    max_export_rules: PositiveInt = 1_000_000
+    max_trees: PositiveInt = 10_000
+    max_chart_bytes: PositiveInt = 512 * MIB
+    max_chart_items: PositiveInt = 200_000
+    parse_seconds: PositiveFloat = 10
+    max_parse_seconds: PositiveFloat = 300
+    parse_threads: PositiveInt = Field(default_factory=lambda: min(_cores(), 4))
+    max_parse_requests: Annotated[int, Field(ge=1, le=64)] = 16
+    training_processes: PositiveInt = 2
+    max_training_requests: Annotated[int, Field(ge=1, le=64)] = 24
+    max_training_bytes: PositiveInt = Field(
+        default_factory=lambda: psutil.virtual_memory().total // 2
+    )
+    max_loaded_models: PositiveInt = 64
+    max_cache_bytes: PositiveInt = 16 * GIB
+    idle_seconds: PositiveInt = 30
+    staging_seconds: PositiveInt = 3600
+
+
+class Settings(BaseSettings, Limits):
+    model_config = SettingsConfigDict(
+        env_prefix="LMSCORE_", env_ignore_empty=True, hide_input_in_errors=True
+    )
+
+    host: str = "127.0.0.1"
+    port: Annotated[int, Field(ge=0, le=65535)] = 8000
+    workers: PositiveInt = Field(default_factory=lambda: min(_cores(), 8))
+    drain_seconds: PositiveInt = 60
+    access_log: bool = True
+    redis_url: SecretStr | None = None
+    redis_cluster: bool = False
+    require_redis: bool = False
+    data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("lmscore"))
+    cache_dir: Path = Field(default_factory=lambda: platformdirs.user_cache_path("lmscore"))
+    api_key: SecretStr | None = None
+    score_key: SecretStr | None = None
+    allow_anonymous: bool = False
+    allowed_hosts: str = ""
+
+    @model_validator(mode="after")
+    def _check_safety(self) -> Self:
+        if (self.require_redis or self.redis_cluster) and not self.redis_url:
+            raise ValueError(
+                "LMSCORE_REDIS_URL is not set, and models stored without it would be lost here. "
+                "Set it to a persistent Redis, such as redis://redis:6379/0."
+            )
+        if self.score_key and self.api_key in (None, self.score_key):
+            raise ValueError("LMSCORE_SCORE_KEY needs a different LMSCORE_API_KEY beside it.")
+        if not (is_loopback(self.host) or self.api_key or self.allow_anonymous):
+            raise ValueError(
+                f"Anyone who can reach {self.host} could read and delete models. "
+                "Set LMSCORE_API_KEY, or LMSCORE_ALLOW_ANONYMOUS=1 if that is intended."
+            )
+        return self
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host.lower().rstrip(".") == "localhost"

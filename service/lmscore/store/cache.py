@@ -1,0 +1,120 @@
+"""Derived arrays in files that every worker of a machine maps, so that memory holds one copy.
+
+The folder is disposable. A file is a checksum, a list of arrays as JSON, and the arrays.
+"""
+
+import mmap
+import os
+import struct
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import orjson
+import structlog
+import xxhash
+from filelock import FileLock
+
+from lmscore.store.contents import Arrays
+
+# Part of each file's name. Raise it when the layout of a derived array changes.
+LAYOUT = 1
+_PREAMBLE = struct.Struct("<QQ")  # the checksum of all after it, and the length of the list
+_ALIGNMENT = 64
+_LOCKS = 64
+
+log = structlog.get_logger()
+
+
+class Cache:
+    def __init__(self, folder: Path, max_bytes: int) -> None:
+        self._folder, self._max_bytes = folder / "tables", max_bytes
+
+    def load(self, table_id: str, build: Callable[[], Arrays]) -> Arrays:
+        """One process builds what is missing or damaged, while the others wait for it."""
+        if arrays := self._read(table_id):
+            return arrays
+        try:
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with FileLock(self._folder / f"{int(table_id, 16) % _LOCKS}.lock"):
+                if not (arrays := self._read(table_id)):
+                    self.save(table_id, arrays := build())
+                    arrays = self._read(table_id) or arrays
+        except OSError as error:
+            log.warning("cache_unusable", cause=error.strerror)
+        return arrays or build()
+
+    def save(self, table_id: str, arrays: Arrays) -> None:
+        """A cache that cannot be written costs time, but is no error."""
+        path = self._path(table_id)
+        partial = path.with_suffix(f".{os.getpid()}")
+        try:
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._make_room(sum(array.nbytes for array in arrays.values()))
+            _write(partial, arrays)
+            partial.replace(path)
+        except OSError as error:
+            log.warning("cache_unusable", cause=error.strerror)
+            with suppress(OSError):
+                partial.unlink()
+
+    def remove(self, table_id: str) -> None:
+        with suppress(OSError):
+            self._path(table_id).unlink()
+
+    def _path(self, table_id: str) -> Path:
+        return self._folder / f"table-{LAYOUT}-{int(table_id, 16):016x}.arrays"
+
+    def _read(self, table_id: str) -> Arrays:
+        path = self._path(table_id)
+        try:
+            with path.open("rb") as file:
+                # Never written to; but Numba would compile each kernel again for read-only arrays.
+                data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+            with suppress(OSError, AttributeError):  # only Linux has huge pages for files
+                data.madvise(mmap.MADV_HUGEPAGE)
+            checksum, length = _PREAMBLE.unpack_from(data)
+        except (OSError, ValueError, struct.error):
+            return {}
+        if xxhash.xxh3_64_intdigest(memoryview(data)[8:]) != checksum:
+            log.warning("cache_damaged", file=path.name)
+            return {}
+        with suppress(OSError):
+            os.utime(path)
+        arrays, at = {}, _PREAMBLE.size + length
+        for name, kind, size in orjson.loads(data[_PREAMBLE.size : at]):
+            at += -at % _ALIGNMENT
+            arrays[name] = np.frombuffer(data, kind, size, at)
+            at += arrays[name].nbytes
+        return arrays
+
+    def _make_room(self, needed: int) -> None:
+        """The files loaded longest ago go first. A worker that has one mapped keeps its pages."""
+        files = []
+        for path in self._folder.glob("table-*"):
+            with suppress(FileNotFoundError):
+                files.append((path.stat(), path))
+        excess = needed + sum(status.st_size for status, _ in files) - self._max_bytes
+        for status, path in sorted(files, key=lambda file: file[0].st_mtime):
+            if excess > 0:
+                path.unlink(missing_ok=True)
+                excess -= status.st_size
+
+
+def _write(path: Path, arrays: Arrays) -> None:
+    listing = orjson.dumps([(name, array.dtype.str, len(array)) for name, array in arrays.items()])
+    digest = xxhash.xxh3_64()
+    with path.open("wb") as file:
+
+        def append(data: bytes | memoryview) -> None:
+            digest.update(data)
+            file.write(data)
+
+        file.seek(8)
+        append(_PREAMBLE.pack(0, len(listing))[8:] + listing)
+        for array in arrays.values():
+            append(bytes(-file.tell() % _ALIGNMENT))
+            append(array.data)
+        file.seek(0)
+        file.write(_PREAMBLE.pack(digest.intdigest(), len(listing)))

@@ -1,0 +1,12 @@
+"""The store that the settings name."""
+
+from lmscore.settings import Settings
+from lmscore.store.interface import Store
+from lmscore.store.redis_store import RedisStore
+from lmscore.store.sqlite_store import SqliteStore
+
+
+def open_store(settings: Settings) -> Store:
+    if settings.redis_url:
+        return RedisStore(settings.redis_url.get_secret_value(), settings.redis_cluster)
+    return SqliteStore(settings.data_dir / "models.sqlite")

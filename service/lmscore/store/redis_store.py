@@ -1,0 +1,143 @@
+"""The store on Redis or Redis Cluster."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, wraps
+from typing import Any, ParamSpec, TypeVar
+
+import orjson
+import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from lmscore.errors import InvalidError, UnavailableError
+from lmscore.store.interface import DAY, Change, StalledError
+
+_QUICK_SECONDS, _PATIENT_SECONDS = 1, 30
+
+# ARGV[1] says what to do with each key, and a key's value is the argument after its own number.
+# The first line declares that the script writes, so that a Redis that is out of memory refuses it
+# before it begins. Deleting must work even then.
+_APPLY = """#!lua {flags}
+local steps = cjson.decode(ARGV[1])
+for i, step in ipairs(steps) do
+  if step == 'expect' and redis.call('GET', KEYS[i]) ~= ARGV[i + 1] then return 0 end
+  if step == 'absent' and redis.call('EXISTS', KEYS[i]) == 1 then return 0 end
+  if step == 'keep' and redis.call('EXISTS', KEYS[i]) == 0 then return 0 end
+end
+for i, step in ipairs(steps) do
+  if step == 'keep' then redis.call('PERSIST', KEYS[i])
+  elseif step == 'write' then redis.call('SET', KEYS[i], ARGV[i + 1])
+  elseif step == 'day' then redis.call('SET', KEYS[i], ARGV[i + 1], 'EX', {day})
+  elseif step == 'delete' then redis.call('UNLINK', KEYS[i]) end
+end
+return 1
+"""
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def _reported(method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    @wraps(method)
+    def reporting(*arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
+        try:
+            return method(*arguments, **named)
+        except redis.TimeoutError:
+            raise StalledError("Redis does not answer. Try again when it is back.") from None
+        except redis.exceptions.OutOfMemoryError:
+            raise UnavailableError(
+                "Redis is out of memory, so nothing was stored. "
+                "Delete old versions, or raise its maxmemory."
+            ) from None
+        except (redis.RedisError, redis.exceptions.RedisClusterException) as error:
+            # A failed command's message can quote its arguments, after "of pipeline".
+            cause = str(error).rpartition("caused error: ")[2][:200].rstrip(".")
+            raise UnavailableError(f"Redis is not available ({cause}). Try again later.") from None
+
+    return reporting
+
+
+class RedisStore:
+    name = "redis"
+
+    def __init__(self, url: str, cluster: bool = False) -> None:
+        try:
+            redis.connection.parse_url(url)  # type: ignore[no-untyped-call]
+        except ValueError:
+            raise InvalidError("LMSCORE_REDIS_URL must look like redis://host:6379/0.") from None
+        self._url, self._cluster = url, cluster
+
+    @_reported
+    def get(self, key: str) -> bytes | None:
+        value: bytes | None = self._quick.get(key)
+        return value
+
+    @_reported
+    def get_many(self, keys: Sequence[str]) -> list[bytes | None]:
+        if not keys:
+            return []
+        values: list[bytes | None]
+        values = self._patient.mget_nonatomic(keys) if self._cluster else self._patient.mget(keys)
+        return values
+
+    @_reported
+    def put(self, key: str, value: bytes, seconds: int) -> None:
+        self._patient.set(key, value, ex=seconds)
+
+    @_reported
+    def apply(self, change: Change) -> bool:
+        steps = [
+            *(("absent" if v is None else "expect", k, v or b"") for k, v in change.expect.items()),
+            *(("keep", key, b"") for key in change.keep),
+            *(("write", key, value) for key, value in change.write.items()),
+            *(("day", key, value) for key, value in change.write_for_a_day.items()),
+            *(("delete", key, b"") for key in change.delete),
+        ]
+        if not steps:
+            return True
+        actions, keys, values = zip(*steps, strict=True)
+        script = _APPLY.format(flags="flags=allow-oom" if change.delete else "", day=DAY)
+        return bool(self._patient.eval(script, len(keys), *keys, orjson.dumps(actions), *values))
+
+    @_reported
+    def keys(self, prefix: str, suffix: str) -> list[str]:
+        found = self._quick.scan_iter(match=f"{prefix}*{suffix}", count=5000)
+        return sorted({key.decode() for key in found})  # SCAN may give a key twice
+
+    @_reported
+    def warnings(self) -> list[str]:
+        nodes = self._quick.get_primaries() if self._cluster else []
+        clients = [self._quick.get_redis_connection(node) for node in nodes] or [self._quick]
+        return list(dict.fromkeys(warning for client in clients for warning in _risks(client)))
+
+    @cached_property
+    def _quick(self) -> Any:
+        return self._connect(_QUICK_SECONDS)
+
+    @cached_property
+    def _patient(self) -> Any:
+        return self._connect(_PATIENT_SECONDS)
+
+    def _connect(self, seconds: float) -> Any:
+        # One retry gets past a connection that a restart has closed. A timeout is not retried.
+        retry = Retry(NoBackoff(), 1, supported_errors=(redis.ConnectionError,))
+        kind: Any = redis.RedisCluster if self._cluster else redis.Redis
+        return kind.from_url(
+            self._url, socket_timeout=seconds, socket_connect_timeout=_QUICK_SECONDS, retry=retry
+        )
+
+
+def _risks(client: Any) -> list[str]:
+    try:
+        config = client.config_get("maxmemory-policy", "appendonly", "appendfsync")
+    except redis.ResponseError:  # hosted Redis services often forbid CONFIG
+        return []
+    risks = []
+    if config.get("maxmemory-policy", "").startswith("allkeys"):
+        risks.append("Redis may evict stored models. Set its maxmemory-policy to noeviction.")
+    if config.get("appendonly") == "no" or config.get("appendfsync", "always") != "always":
+        risks.append(
+            "Redis can lose an acknowledged model in a crash. "
+            "Set appendonly yes and appendfsync always."
+        )
+    return risks

@@ -1,0 +1,146 @@
+"""The models that a worker has loaded, and how it learns that one has changed."""
+
+import threading
+import time
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from lmscore.answers import Answer, Description
+from lmscore.errors import DamagedError, NotFoundError, UnavailableError
+from lmscore.model import LanguageModel
+from lmscore.store.cache import Cache
+from lmscore.store.interface import StalledError
+from lmscore.store.manifest import Manifest
+from lmscore.store.names import PROBE_KEY, parse_reference
+from lmscore.store.stored import Stored
+from lmscore.store.versions import Versions, head_of
+
+# A pinned version cannot change, so the store is asked only now and then whether it is deleted.
+_PINNED_SECONDS = 1.0
+_PROBE_SECONDS = 0.2
+_STORE_DOWN = "The store is down, so a newer version of this model may exist."
+
+
+@dataclass(slots=True)
+class Loaded:
+    model: LanguageModel
+    description: Description
+    warnings: tuple[str, ...] = ()
+
+    def heading(self, warnings: list[str]) -> Answer:
+        """What every answer from this model starts with."""
+        name, version = self.description["model"], self.description["version"]
+        return {"model": name, "version": version, "warnings": [*self.warnings, *warnings]}
+
+
+@dataclass(slots=True)
+class _Entry:
+    loaded: Loaded
+    head: bytes
+    table: str
+    pinned: bool
+    checked: float
+    used: float = field(default_factory=time.monotonic)
+
+
+class Registry:
+    def __init__(self, versions: Versions, cache: Cache, capacity: int) -> None:
+        self._versions, self._cache, self._capacity = versions, cache, capacity
+        self._entries: dict[str, _Entry] = {}  # by the reference as it was written
+        self._loading: dict[str, Future[LanguageModel]] = {}
+        self._lock = threading.Lock()
+        self._stalled = False
+
+    def __len__(self) -> int:
+        return len({entry.table for entry in list(self._entries.values())})
+
+    def get(self, reference: str) -> Loaded:
+        entry, now = self._entries.get(reference), time.monotonic()
+        if entry is None:
+            return self._refresh(reference, None)
+        entry.used = now
+        if entry.pinned and now - entry.checked < _PINNED_SECONDS:
+            return entry.loaded
+        try:
+            if not self._stalled:
+                return self._refresh(reference, entry)
+        except NotFoundError:
+            self._entries.pop(reference, None)
+            raise
+        except DamagedError:
+            raise
+        except UnavailableError as error:
+            if isinstance(error, StalledError):
+                self._stop_asking()
+        entry.checked = now
+        return Loaded(
+            entry.loaded.model, entry.loaded.description, () if entry.pinned else (_STORE_DOWN,)
+        )
+
+    def forget(self, name: str) -> None:
+        with self._lock:
+            for reference, entry in list(self._entries.items()):
+                if entry.loaded.description["model"] == name:
+                    self._entries.pop(reference, None)
+
+    def _refresh(self, text: str, entry: _Entry | None) -> Loaded:
+        if entry and not entry.pinned and self._versions.head(text) == entry.head:
+            return entry.loaded
+        reference, now = parse_reference(text), time.monotonic()
+        manifest = self._versions.manifest(reference)
+        if entry and head_of(manifest) == entry.head:
+            entry.checked = now
+            return entry.loaded
+        try:
+            loaded = Loaded(self._model(manifest), manifest["description"])
+        except DamagedError:
+            if self._versions.manifest(reference)["id"] == manifest["id"]:
+                raise
+            return self._refresh(text, entry)  # its chunks were deleted while it was read
+        pinned = reference.version is not None
+        with self._lock:
+            self._entries[text] = _Entry(loaded, head_of(manifest), manifest["table"], pinned, now)
+            while len(self) > self._capacity or len(self._entries) > 16 * self._capacity:
+                self._entries.pop(
+                    min(list(self._entries.items()), key=lambda one: one[1].used)[0], None
+                )
+        return loaded
+
+    def _model(self, manifest: Manifest) -> LanguageModel:
+        """One thread loads a model, and the others that want it wait."""
+        table = manifest["table"]
+        with self._lock:
+            for entry in list(self._entries.values()):
+                if entry.table == table:
+                    return entry.loaded.model
+            mine = table not in self._loading
+            future = self._loading.setdefault(table, Future())
+        if mine:
+            try:
+                future.set_result(self._load(manifest))
+            except Exception as error:
+                future.set_exception(error)
+            del self._loading[table]
+        return future.result()
+
+    def _load(self, manifest: Manifest) -> LanguageModel:
+        stored = Stored(self._versions.store, manifest)
+        if manifest["content"] == "grammar":
+            return stored.grammar_model()
+        return stored.ngram_model(self._cache)
+
+    def _stop_asking(self) -> None:
+        """Requests for loaded models do not wait on a silent store. A thread does."""
+
+        def wait_for_store() -> None:
+            while self._stalled:
+                time.sleep(_PROBE_SECONDS)
+                with suppress(UnavailableError):
+                    self._versions.store.get(PROBE_KEY)
+                    self._stalled = False
+
+        with self._lock:
+            if not self._stalled:
+                self._stalled = True
+                threading.Thread(target=wait_for_store, daemon=True).start()

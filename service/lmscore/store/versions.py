@@ -1,0 +1,236 @@
+"""Immutable, numbered versions of each model.
+
+A model's `index` lists its versions. Every change to a model is one atomic step that expects the
+index as it was read, so a version is visible whole or not at all.
+"""
+
+import secrets
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import NamedTuple, TypedDict
+
+import orjson
+
+from lmscore.answers import Description
+from lmscore.errors import (
+    ConflictError,
+    DamagedError,
+    InvalidError,
+    NotFoundError,
+    UnavailableError,
+)
+from lmscore.store.chunks import chunk_keys
+from lmscore.store.interface import Change, Store
+from lmscore.store.manifest import Manifest, all_segments, seal, unseal
+from lmscore.store.names import KEY_PREFIX, Reference, key_of, name_in
+
+_NAMES_IN_A_MESSAGE = 10
+
+
+class Index(TypedDict):
+    last: int  # the highest number ever used, which outlives a delete
+    versions: list[int]
+    # Mixtures' holds: a version, and a chunk of the mixture. A hold lasts as long as that chunk.
+    holds: list[tuple[int, str]]
+
+
+class Receipt(NamedTuple):
+    """Lets a repeated request find the version that it already made."""
+
+    key: str
+    fingerprint: str  # of the request
+
+
+class StaleError(ConflictError):
+    """The version that a change builds on is no longer the newest."""
+
+
+class Versions:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+
+    def head(self, name: str) -> bytes:
+        """The newest version's number and id. This is the one read that a request makes."""
+        if (head := self.store.get(key_of(name, "head"))) is None:
+            raise self._not_found(Reference(name, None))
+        return head
+
+    def manifest(self, reference: Reference) -> Manifest:
+        name, version = reference
+        while True:
+            number = _number(self.head(name)) if version is None else version
+            if data := self.store.get(_version_key(name, number)):
+                return unseal(data, f"{name}@{number}")
+            # The newest version may have been deleted between the two reads.
+            if version is not None or _number(self.head(name)) == number:
+                raise self._not_found(Reference(name, number))
+
+    def describe(self, reference: Reference) -> Description:
+        description = self.manifest(reference)["description"]
+        description["versions"] = self._index(reference.name)[1]["versions"]
+        return description
+
+    def describe_all(self) -> list[Description]:
+        names = sorted(self._names())
+        indexes = self.store.get_many([key_of(name, "index") for name in names])
+        lists = {
+            name: _read_index(data)["versions"] for name, data in zip(names, indexes, strict=True)
+        }
+        lists = {name: versions for name, versions in lists.items() if versions}
+        records = self.store.get_many([_version_key(name, own[-1]) for name, own in lists.items()])
+        descriptions = []
+        for (name, versions), data in zip(lists.items(), records, strict=True):
+            with suppress(UnavailableError):  # one damaged model does not hide the others
+                descriptions.append(unseal(data or b"", name)["description"])
+                descriptions[-1]["versions"] = versions
+        return descriptions
+
+    def redeem(self, name: str, receipt: Receipt | None) -> Description | None:
+        if receipt is None or not (data := self.store.get(key_of(name, f"receipt:{receipt.key}"))):
+            return None
+        fingerprint, description = orjson.loads(data)
+        if fingerprint != receipt.fingerprint:
+            raise InvalidError("This Idempotency-Key was used for another request. Send a new key.")
+        return description  # type: ignore[no-any-return]
+
+    def publish(
+        self, name: str, draft: Manifest, base: int | None = None, receipt: Receipt | None = None
+    ) -> Description:
+        """Add a version. If it builds on the `base` version, that must still be the newest."""
+        keep = chunk_keys(name, all_segments(draft))
+        manifest, description = draft.copy(), draft["description"].copy()
+        manifest["id"], manifest["description"] = secrets.token_hex(8), description
+        description["model"] = name
+        description["created"] = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        while True:
+            before, index = self._index(name)
+            if earlier := self.redeem(name, receipt):
+                return earlier
+            if base is not None and index["versions"][-1:] != [base]:
+                raise StaleError(
+                    f"{name}@{base} is no longer the newest version. Start from the newest."
+                )
+            description["version"] = index["last"] = number = index["last"] + 1
+            index["versions"].append(number)
+            key, record = _version_key(name, number), seal(manifest)
+            write = {key: record, key_of(name, "head"): head_of(manifest)}
+            receipts = {
+                key_of(name, f"receipt:{one.key}"): orjson.dumps([one.fingerprint, description])
+                for one in filter(None, [receipt])
+            }
+            change = Change(keep=keep, write=write, write_for_a_day=receipts)
+            # A change whose answer was lost is sent again, and then finds its own work done.
+            if self._change(name, before, index, change) or self.store.get(key) == record:
+                return description
+            if self._index(name)[0] == before:
+                raise UnavailableError(
+                    f"The store lost chunks of {name!r} before the version was published, so "
+                    "nothing was changed. Send the request again."
+                )
+
+    def hold(self, part: Reference, holder_key: str) -> None:
+        """Keep a version from being deleted for as long as a key exists."""
+        while True:
+            before, index = self._index(part.name)
+            if part.version is None or part.version not in index["versions"]:
+                raise self._not_found(part)
+            index["holds"] = [*self._live_holds(index), (part.version, holder_key)]
+            if self._change(part.name, before, index, Change()):
+                return
+
+    def delete(self, reference: Reference, keep_newest: int = 0) -> set[str]:
+        """Delete one version, or all but the newest few. Returns the tables no longer needed."""
+
+        def choose(versions: list[int]) -> list[int]:
+            if not versions or reference.version not in (None, *versions):
+                raise self._not_found(reference)
+            if reference.version is not None:
+                return [reference.version]
+            return versions[: max(len(versions) - keep_newest, 0)]
+
+        while (deleted := self._try_delete(reference.name, choose)) is None:
+            pass
+        return deleted
+
+    def _try_delete(self, name: str, choose: Callable[[list[int]], list[int]]) -> set[str] | None:
+        before, index = self._index(name)
+        doomed = set(choose(index["versions"]))
+        manifests = self._readable(name, index["versions"])
+        index["versions"] = kept = [number for number in index["versions"] if number not in doomed]
+        unused = _chunks_of(name, manifests, doomed) - _chunks_of(name, manifests, kept)
+        if not manifests.keys() >= set(kept):
+            unused = set()  # an unreadable version may need any of them
+        index["holds"] = [hold for hold in self._live_holds(index) if hold[1] not in unused]
+        for number, holder in index["holds"]:
+            if number in doomed:
+                raise ConflictError(
+                    f"{name}@{number} is a part of the mixture {name_in(holder)!r}. "
+                    "Delete that first."
+                )
+        head = key_of(name, "head")
+        delete = [*(_version_key(name, number) for number in doomed), *unused]
+        if kept:
+            newest = head_of(manifests[kept[-1]]) if kept[-1] in manifests else b"%d" % kept[-1]
+            change = Change(write={head: newest}, delete=delete)
+        else:
+            change = Change(delete=[*delete, head])
+        done = self._change(name, before, index, change)
+        if not done and self._index(name)[0] != orjson.dumps(index):  # as in `publish`
+            return None
+        needed = {manifests[number]["table"] for number in kept if number in manifests}
+        return {manifest["table"] for manifest in manifests.values()} - needed
+
+    def _readable(self, name: str, numbers: list[int]) -> dict[int, Manifest]:
+        manifests = {}
+        records = self.store.get_many([_version_key(name, number) for number in numbers])
+        for number, data in zip(numbers, records, strict=True):
+            with suppress(DamagedError):
+                manifests[number] = unseal(data or b"", f"{name}@{number}")
+        return manifests
+
+    def _live_holds(self, index: Index) -> list[tuple[int, str]]:
+        holders = self.store.get_many([key for _, key in index["holds"]])
+        return [hold for hold, holder in zip(index["holds"], holders, strict=True) if holder]
+
+    def _index(self, name: str) -> tuple[bytes | None, Index]:
+        data = self.store.get(key_of(name, "index"))
+        return data, _read_index(data)
+
+    def _change(self, name: str, before: bytes | None, index: Index, change: Change) -> bool:
+        key = key_of(name, "index")
+        write = {**change.write, key: orjson.dumps(index)}
+        return self.store.apply(change._replace(expect={key: before}, write=write))
+
+    def _names(self) -> list[str]:
+        return [name_in(key) for key in self.store.keys(KEY_PREFIX, "}:head")]
+
+    def _not_found(self, reference: Reference) -> NotFoundError:
+        if versions := self._index(reference.name)[1]["versions"]:
+            latest = ", ".join(map(str, versions[-_NAMES_IN_A_MESSAGE:]))
+            return NotFoundError(f"There is no {reference}. Its latest versions are {latest}.")
+        return NotFoundError(
+            f"There is no model {reference.name!r}. GET /models lists them; POST /train makes one."
+        )
+
+
+def head_of(manifest: Manifest) -> bytes:
+    return f"{manifest['description']['version']} {manifest['id']}".encode()
+
+
+def _number(head: bytes) -> int:
+    return int(head.split()[0])
+
+
+def _version_key(name: str, number: int) -> str:
+    return key_of(name, f"version:{number}")
+
+
+def _read_index(data: bytes | None) -> Index:
+    index: Index = orjson.loads(data) if data else {"last": 0, "versions": [], "holds": []}
+    return index
+
+
+def _chunks_of(name: str, manifests: dict[int, Manifest], numbers: Collection[int]) -> set[str]:
+    readable = (manifests[number] for number in numbers if number in manifests)
+    return {key for manifest in readable for key in chunk_keys(name, all_segments(manifest))}

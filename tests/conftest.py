@@ -1,0 +1,72 @@
+import itertools
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.data import DATA
+from tests.processes import Redis, Service
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("seeded")
+
+_numbers = itertools.count()
+
+
+def require(present, what):
+    if not present:
+        stop = pytest.fail if os.environ.get("LMSCORE_TESTS_SKIP_NOTHING") else pytest.skip
+        stop(f"needs {what}")
+
+
+@pytest.fixture(scope="session")
+def data():
+    require(DATA.is_dir(), "../shared/data")
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def redis(tmp_path_factory):
+    with Redis(tmp_path_factory.mktemp("redis")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def service(tmp_path_factory, redis):
+    """Two workers on Redis, shared by all tests that do it no harm."""
+    folder = tmp_path_factory.mktemp("service")
+    with Service(folder, redis_url=redis.url, workers=2, parse_threads=2) as running:
+        yield running
+        assert "late_compile" not in running.log()
+        assert '"fault"' not in running.log()
+
+
+@pytest.fixture
+def name():
+    """A model name that no other test uses."""
+    return f"model{next(_numbers)}"
+
+
+@pytest.fixture(scope="session")
+def cats(service):
+    service.train("cats", text="the cat sat\nthe cat ran\nthe dog sat", lambda_=0.8)
+    return "cats"
+
+
+@pytest.fixture(scope="session")
+def novels(service, data):
+    service.upload("novels", {"text": data / "novels/train.txt.gz"})
+    return "novels"
+
+
+@pytest.fixture(scope="session")
+def treebank(service, data):
+    service.upload("treebank", {"grammar": data / "grammars/treebank.pcfg"})
+    return "treebank"

@@ -1,0 +1,146 @@
+import math
+
+import kenlm
+import pocketsphinx
+import pytest
+from pytest import approx
+
+from tests.data import read_lines, read_text
+from tests.test_smoothing import CATS
+
+SMALL = """\\data\\
+ngram 1=5
+ngram 2=2
+
+\\1-grams:
+-1\t<unk>
+-99\t<s>\t-0.5
+-0.6\t</s>
+-0.5\tx\t-0.25
+-0.7\ty
+
+\\2-grams:
+-0.2\t<s> x
+-0.3\tx y
+
+\\end\\
+"""
+
+
+def log10s(service, model, sentences):
+    return [logprob / math.log(10) for logprob in service.logprobs(model, sentences)]
+
+
+def kenlm_scores(tmp_path, arpa, sentences):
+    (tmp_path / "model.arpa").write_bytes(arpa)
+    model = kenlm.Model(str(tmp_path / "model.arpa"))
+    return [sum(score for score, _, _ in model.full_scores(one)) for one in sentences]
+
+
+def test_dialects(service, name, data):
+    scores = {"empty_top": -1.0, "missing_context": -1.3}
+    repairs = {"missing_context": "missing", "no_unk": "no <unk>", "positive": "positive"}
+    paths = sorted((data / "arpa/dialects").iterdir())
+    assert len(paths) == 21
+    for path in paths:
+        if path.stem in ("no_end", "wrong_count"):
+            assert ", line " in service.upload(name, {"arpa": path}, 422)
+            continue
+        warnings = service.upload(name, {"arpa": path})["warnings"]
+        assert [repairs.get(path.stem, "no warning") in one for one in warnings] == [True] * (
+            path.stem in repairs
+        )
+        assert log10s(service, name, ["a b"]) == approx([scores.get(path.stem, -0.7)]), path.name
+        unknown = -100 if path.stem == "no_unk" else -1
+        assert log10s(service, name, ["zebra"]) == approx([-0.3 + unknown - 0.6]), path.name
+
+
+def test_files_of_other_toolkits(service, name, data, tmp_path):
+    paths = sorted((data / "arpa/wild").iterdir())
+    assert len(paths) == 8
+    for path in paths:
+        service.upload(name, {"arpa": path}, tokenizer="whitespace")
+        sentences = service.call("/generate", model=name, count=30, seed=0, max_words=8)[
+            "sentences"
+        ]
+        sentences += [" ".join(reversed(one.split())) + " zebra" for one in sentences]
+        ours = log10s(service, name, sentences)
+        assert kenlm_scores(tmp_path, service.export(name, "arpa"), sentences) == approx(
+            ours, abs=1e-4
+        )
+        if path.name.startswith(("kenlm", "lmplz", "pyctcdecode")):
+            assert kenlm_scores(tmp_path, read_text(path).encode(), sentences) == approx(
+                ours, abs=1e-4
+            )
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"order": 5},
+        {"order": 1},
+        {"order": 4, "prune": [0, 1, 1, 2]},
+        {"smoothing": "jelinek-mercer", "order": 3},
+        {"smoothing": "witten-bell"},
+        {"smoothing": "additive", "alpha": 0.1},
+    ],
+)
+def test_others_read_the_export_as_we_do(service, name, data, tmp_path, options):
+    lines = [line.lower() for line in read_lines(data / "novels/dev.txt.gz")[:1100]]
+    described = service.train(name, sentences=lines[:1000], **options)
+    ours, arpa = log10s(service, name, lines[900:]), service.export(name, "arpa")
+    assert kenlm_scores(tmp_path, arpa, lines[900:]) == approx(ours, abs=1e-4)
+    for order, size in enumerate(described["ngrams"], 1):
+        assert f"ngram {order}={size}\n".encode() in arpa
+    unigrams = arpa.decode().split("\\1-grams:\n")[1].split("\n\n")[0].split("\n")
+    assert {line.count("\t") for line in unigrams} == {2}  # as pyctcdecode requires
+
+    logs = pocketsphinx.LogMath()
+    sphinx = pocketsphinx.NGramModel(pocketsphinx.Config(), logs, str(tmp_path / "model.arpa"))
+    expected = service.distribution(name, "it")["was"]
+    assert logs.exp(sphinx.prob(["was", "it", "<s>"])) == approx(expected, rel=0.02)
+
+    service.upload(name, {"arpa": arpa})
+    assert log10s(service, name, lines[900:]) == approx(ours, abs=1e-4)
+
+
+def test_a_character_model_survives_export(service, name):
+    service.train(name, text=CATS, tokenizer="characters", order=4)
+    service.upload(name, {"arpa": service.export(name, "arpa")}, tokenizer="characters")
+    assert service.logprobs(f"{name}@2", ["a cat"]) == approx(
+        service.logprobs(f"{name}@1", ["a cat"])
+    )
+
+
+def test_contexts_missing_at_several_orders_change_no_other_score(service, name):
+    longer = SMALL.replace("ngram 2=2", "ngram 2=2\nngram 3=0\nngram 4=1")
+    longer = longer.replace("\\end", "\\3-grams:\n\\4-grams:\n-0.01\ty x x y\n\\end")
+    assert "2 n-grams were missing" in service.train(name, arpa=longer)["warnings"][0]
+    service.train(name, arpa=SMALL)
+    sentences = ["y x", "y x x", "x y x x x", "y x x y"]
+    before, after = (log10s(service, f"{name}@{version}", sentences) for version in (2, 1))
+    assert after == approx([*before[:3], before[3] + 0.3 - 0.01])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("-0.3\tx y", "-0.3\tx z", "line 14: 'z' is not among the 1-grams"),
+        ("-0.3\tx y", "-0.3\t<s> x", "line 14: '<s> x' is listed twice"),
+        ("-0.7\ty", "-0.7\tx", "line 10: 'x' is listed twice"),
+        ("-0.3\tx y", "-0,3\tx y", "line 14: expected a log10 probability"),
+        ("-0.3\tx y", "nan\tx y", "line 14: expected a log10 probability"),
+        ("-0.3\tx y", "-0.3\tx", "line 14: expected a log10 probability, 2 word(s)"),
+        ("-0.3\tx y", "-0.3\tx y x", "line 14: expected a log10 probability, 2 word(s)"),
+        ("ngram 2=2", "ngram 2=1", "line 14: there are more 2-grams"),
+        ("ngram 2=2", "ngram 3=2", "line 3: expected orders from 1 up"),
+        ("\\data\\", "", "no \\data\\ line"),
+    ],
+)
+def test_a_faulty_file_is_refused_at_its_line(service, name, old, new, message):
+    assert message in service.call("/train", 422, model=name, arpa=SMALL.replace(old, new))
+
+
+def test_capitals_in_the_vocabulary_need_none_in_the_query(service, name):
+    service.train(name, arpa=SMALL.replace("x", "X").replace("y", "Y"))
+    assert log10s(service, name, ["X Y", "x, y."]) == approx([-1.1, -1.1])

@@ -1,0 +1,63 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lmscore.text.tokenizers import tokenize
+from lmscore.text.vocabulary import MARKERS, Vocabulary
+
+
+def tokens(tokenizer, text):
+    return tokenize(tokenizer, text + "\n").strings()[:-1]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("It’s hard to recognize speech.", "it's hard to recognize speech"),
+        ("IT'S HARD TO RECOGNIZE SPEECH", "it's hard to recognize speech"),
+        ("don't e-mail 3.5 <unk> 1,000", "don't e-mail 3.5 <unk> 1,000"),
+        ("well—no…yes...one,two--three", "well no yes one two three"),
+        ("“Quoted,” (she) 'said'!", "quoted she said"),
+        ("Cafe\u0301\u00a0CAFÉ\tहिन्दी", "café café हिन्दी"),
+        ("<s> a </s>", "a"),
+    ],
+)
+def test_words(text, expected):
+    assert tokens("words", text) == expected.split()
+
+
+@given(st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\n")))
+def test_whitespace_keeps_tokens_as_given(text):
+    assert tokens("whitespace", text) == text.split()
+
+
+def test_characters():
+    assert tokens("characters", " Ae\u0301 \t 字<unk> ") == ["A", "é", " ", "字", "<unk>"]
+
+
+@given(st.lists(st.text("abé字", min_size=1, max_size=20), unique=True, max_size=200))
+def test_a_vocabulary_finds_each_of_its_words(words):
+    vocabulary = Vocabulary.of(words)
+    assert vocabulary.words == [*MARKERS, *words]
+    assert vocabulary.ids_of(words).tolist() == list(range(3, 3 + len(words)))
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("us US Us", ["us", "US", "us"]),
+        ("“Hello, U.S.!”", ["hello", ",", "U.S."]),
+        ("(1+2)*3", ["(", "1", "+", "2", ")", "*", "3"]),
+        ("I don’t.", ["I", "do", "n't"]),
+    ],
+)
+def test_text_is_fitted_to_a_given_vocabulary(service, sentence, expected):
+    grammar = "S -> 'us' [0.5] | 'US' | 'hello' ',' 'U.S.' | '(' '1' '+' '2' ')' | 'I' 'do' \"n't\""
+    assert service.parse(sentence, grammar=grammar)["tokens"] == expected
+
+
+def test_unknown_symbols_are_not_dropped(service):
+    grammar = "E -> E '+' E | '1' | '2'"
+    assert service.parse("1+2.", grammar=grammar)["accepted"]
+    assert service.parse("1 + * 2", grammar=grammar)["failure"]["token"] == "*"
+    assert not service.parse("1+2", grammar=grammar, tokenizer="whitespace")["accepted"]
