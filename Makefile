@@ -17,7 +17,8 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-benchmark: $(VENV)/installed-peers redis
+benchmark: $(VENV)/installed-benchmarks redis
+	@sh benchmarks/get-kenlm.sh
 	$(BIN)/python -m benchmarks $(ARGS)
 
 openapi: $(VENV)/installed

@@ -8,11 +8,9 @@ services:
       # Without a key, only this machine and the other containers can call, and by these names.
       LMSCORE_ALLOW_ANONYMOUS: "1"
       LMSCORE_ALLOWED_HOSTS: localhost,lmscore
-    ports:
-      # 0.0.0.0 when a key is set, and 127.0.0.1 when none is.
-      - target: 8000
-        published: "${LMSCORE_PORT:-8000}"
-        host_ip: "${LMSCORE_API_KEY:+0.0.0.0}"
+    extends:
+      file: docker-compose.ports.yml
+      service: port${LMSCORE_API_KEY:+-with-key}
     depends_on:
       redis:
         condition: service_healthy

@@ -85,26 +85,31 @@ class Grammar(NamedTuple):
                     finished.append(user)
         return self._replace(rules=[rules[i] for i in sorted(finished)])
 
-    def warnings(self) -> list[str]:
+    def reachable(self, starts: Iterable[str]) -> set[str]:
         uses: dict[str, list[str]] = defaultdict(list)
         for rule in self.rules:
             uses[rule.left] += [symbol for symbol in rule.right if isinstance(symbol, str)]
-        reached, waiting = {self.start}, [self.start]
+        waiting = list(starts)
+        reached = set(waiting)
         while waiting:
             new = set(uses.get(waiting.pop(), ())) - reached
             reached |= new
             waiting += new
+        return reached
+
+    def warnings(self) -> list[str]:
+        heads, reached = {rule.left for rule in self.rules}, self.reachable([self.start])
         productive = {rule.left for rule in self.trimmed().rules}
         shown = [name for name in self.nonterminals() if self.labels.get(name) != ""]
         faults = {
             "are undefined (they head no rule; quote a symbol if it is a word)": [
-                name for name in shown if name not in uses
+                name for name in shown if name not in heads
             ],
             f"are unreachable from the start symbol {quoted(self.start)}": [
-                name for name in shown if name not in reached and name in uses
+                name for name in shown if name not in reached and name in heads
             ],
             "derive no sentence": [
-                name for name in shown if name in uses and name not in productive
+                name for name in shown if name in heads and name not in productive
             ],
             "have a rule of probability zero": list(
                 dict.fromkeys(rule.left for rule in self.rules if rule.probability == 0)

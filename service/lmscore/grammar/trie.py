@@ -67,7 +67,8 @@ def total_empty(trie: Trie) -> Array:
 
 
 def count_empty(trie: Trie, nullable: Array) -> Array:
-    states = trie.states[nullable[trie.states] & nullable[trie.awaits[trie.states]]]
+    vanishes = nullable & nullable[trie.awaits] & (mass_to_come(trie, nullable * 1.0) > 0)
+    states = trie.states[vanishes[trie.states]]  # those of rules whose every symbol can be empty
     initial = (trie.initial > 0).astype(np.float64)
     for members in cycles(trie.symbol_count, trie.head[states], trie.awaits[states]):
         initial[members] = np.inf

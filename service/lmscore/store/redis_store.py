@@ -76,9 +76,7 @@ class RedisStore:
     def get_many(self, keys: Sequence[str]) -> list[bytes | None]:
         if not keys:
             return []
-        values: list[bytes | None]
-        values = self._patient.mget_nonatomic(keys) if self._cluster else self._patient.mget(keys)
-        return values
+        return list((self._patient.mget_nonatomic if self._cluster else self._patient.mget)(keys))
 
     @_reported
     def put(self, key: str, value: bytes, seconds: int) -> None:

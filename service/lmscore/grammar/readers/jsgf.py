@@ -83,6 +83,10 @@ def read_jsgf(sources: list[Source]) -> Grammar:
     rules = [Rule(_START, (start,), 1 / len(starts)) for start in starts if len(starts) > 1]
     for module in modules.values():
         rules += _Expander(module, _scope(module, modules, names)).expand_all()
+    # An imported file is a library, so it is no fault that some of its rules go unused.
+    own = [names[module.name, rule] for module in roots for rule in module.definitions]
+    used = Grammar(_START, rules).reachable([_START, *own])
+    rules = [rule for rule in rules if rule.left in used]
     hidden = {rule.left for rule in rules}.difference(names.values()) | {_VOID}
     return Grammar(starts[0] if len(starts) == 1 else _START, rules, dict.fromkeys(hidden, ""))
 

@@ -39,6 +39,7 @@ class _Alternative:
     left: str
     right: list[Symbol] = field(default_factory=list)
     weight: float | None = None
+    written_empty: bool = False  # as ε
 
 
 def read_rules(sources: list[Source]) -> Grammar:
@@ -107,6 +108,7 @@ class _Reader:
             elif current.weight is not None:
                 raise _error(source, token, "a probability ends its alternative. Is a | missing?")
             elif kind == "name":
+                current.written_empty = token["name"] == "ε"
                 current.right.append(_unescaped(token["name"]))
             elif kind == "word":
                 self._has_quotes = True
@@ -129,7 +131,7 @@ class _Reader:
         rules = []
         for alternative in self.alternatives:
             left, right, weight = alternative.left, alternative.right, alternative.weight
-            if right == ["ε"] and "ε" not in weights:
+            if alternative.written_empty and len(right) == 1 and "ε" not in weights:
                 right = []
             if not self._has_quotes:
                 right = [name if name in weights else Word(str(name)) for name in right]
