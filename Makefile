@@ -1,8 +1,8 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-# A redis-server from conda-forge goes here, where the system has none.
-export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.tools/redis/bin
+# Programs that the system lacks are installed under .tools.
+export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.tools/redis/bin:$(CURDIR)/.tools/kenlm/bin
 
 .PHONY: run test lint redis openapi benchmark
 

@@ -1,0 +1,1 @@
+"""lmscore beside its peers. docs/benchmarks.md has the method and the latest figures."""

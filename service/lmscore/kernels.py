@@ -30,6 +30,7 @@ unsigned = cast(Callable[[Any], int], np.uint64)
 
 # How many look-ups ahead a loop asks for memory: about what one core can have in flight.
 AHEAD = 16
+VECTOR_BYTES = 64
 
 
 def _cache_folder() -> Path:
@@ -82,6 +83,36 @@ def _eight_bytes(_: Any, array: Any, index: Any) -> Any:
     return types.uint64(array, index), generate
 
 
+def _lanes_between(_: Any, array: Any, index: Any, low: Any, high: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes = 8 * VECTOR_BYTES // array.dtype.bitwidth
+        vector = ir.VectorType(ir.IntType(array.dtype.bitwidth), lanes)
+
+        def repeated(which: int) -> Any:
+            value = context.cast(builder, arguments[which], signature.args[which], array.dtype)
+            first = builder.insert_element(vector(None), value, cgutils.int32_t(0))
+            return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, lanes)(None))
+
+        address = _address(context, builder, signature, arguments)
+        values = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
+        above, span = builder.sub(values, repeated(2)), builder.sub(repeated(3), repeated(2))
+        inside = builder.bitcast(builder.icmp_unsigned("<=", above, span), ir.IntType(lanes))
+        return builder.zext(inside, ir.IntType(64))
+
+    return types.int64(array, index, low, high), generate
+
+
+def _choose(typing: Any, condition: Any, one: Any, other: Any) -> Any:
+    kind = typing.unify_types(one, other)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        chosen = builder.select(*arguments)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return kind(types.boolean, kind, kind), generate
+
+
 def _lowest_bit(_: Any, bits: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], cgutils.false_bit)
@@ -105,6 +136,10 @@ def _clock(_: Any) -> Any:
 prefetch: Callable[[Array, Any], None] = intrinsic(_prefetch)
 # The bytes array[index : index + 8] as one little-endian integer.
 eight_bytes: Callable[[Array, Any], Any] = intrinsic(_eight_bytes)
+# Bit i says whether low <= array[index + i] <= high, for the VECTOR_BYTES from that index on.
+lanes_between: Callable[[Array, Any, int, int], int] = intrinsic(_lanes_between)
+# `one if condition else other` without a branch, for a condition that cannot be predicted.
+choose: Callable[[Any, Any, Any], Any] = intrinsic(_choose)
 # The position of the lowest set bit of a 64-bit integer, or 64.
 lowest_bit: Callable[[Any], int] = intrinsic(_lowest_bit)
 # Nanoseconds, on the same clock as `deadline_in`.

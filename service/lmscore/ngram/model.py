@@ -2,21 +2,26 @@
 
 import numpy as np
 
-from lmscore.kernels import AHEAD, Array, inline, kernel, prefetch
+from lmscore.kernels import Array, choose, inline, kernel, prefetch, signed, unsigned
 from lmscore.model import TokenScores
 from lmscore.ngram.table import (
     BACKOFF,
     FREE,
     LOGPROB,
     Table,
+    fetch,
     find,
-    find_each,
     number,
     region_of,
     slot_width,
 )
 from lmscore.text.encoding import Batch, Encoder
 from lmscore.text.vocabulary import END, START
+
+# A token to look up: first with its context's cell, and then with that context's region.
+_LOOKUP = np.dtype([("token", np.uint32), ("size", np.uint32), ("cell", np.int64)])
+# Tokens scored together: enough to keep memory busy, and few enough to stay in the nearest cache.
+_WINDOW = 256
 
 
 class NgramModel:
@@ -32,7 +37,7 @@ class NgramModel:
 
     def score(self, batch: Batch, context: Array) -> TokenScores:
         history = self._history(context) if len(context) else self._sentence_start
-        return score_tokens(self.table, batch.ids, history)
+        return score_tokens(self.table, batch, history)
 
     def next_logprobs(self, context: Array) -> Array:
         logprobs = np.empty_like(self._unigrams)
@@ -52,17 +57,18 @@ def unigram_logprobs(table: Table, vocabulary_size: int) -> Array:
     return table.cells[LOGPROB::width][:vocabulary_size].view(np.float32)
 
 
-def score_tokens(table: Table, ids: Array, history: Array) -> TokenScores:
+def score_tokens(table: Table, batch: Batch, history: Array) -> TokenScores:
     """history[k] is the cell of the last k + 1 words before each sentence, or -1."""
-    logprobs, lengths = np.empty(len(ids)), np.empty(len(ids), np.uint8)
-    _score(*table, ids, history, np.empty((6, len(ids) + 1), np.int64), logprobs, lengths)
+    logprobs, lengths = np.empty(len(batch.ids)), np.empty(len(batch.ids), np.uint8)
+    lookups = np.empty(max(batch.longest + 1, _WINDOW) + 1, _LOOKUP)
+    _score(*table, batch.ids, batch.offsets, history, lookups, logprobs, lengths)
     return TokenScores(logprobs, lengths)
 
 
 @inline
 def _follow(cells: Array, bases: Array, level: int, context: int, word: int) -> int:
     region, size = region_of(cells, bases, level, context)
-    return find(cells, region, size, slot_width(bases, level + 1), word)
+    return signed(find(cells, region, size, slot_width(bases, level + 1), word))
 
 
 @kernel
@@ -81,42 +87,68 @@ def _score(
     cells: Array,
     bases: Array,
     ids: Array,
+    offsets: Array,
     history: Array,
-    scratch: Array,
+    lookups: Array,
     logprobs: Array,
     lengths: Array,
 ) -> None:
-    """The whole batch goes up one order at a time, so that its cache misses overlap.
+    """Some sentences at a time go up one order at a time, so that their cache misses overlap.
 
-    Where an n-gram is found its probability replaces the shorter one's. Where only its context
-    is, the context's back-off weight is added.
+    Where an n-gram is found, its probability replaces the shorter one's, and it is the next
+    token's context. Where only its context is, the context's back-off weight is added.
     """
-    found, positions, words = scratch[0], scratch[1], scratch[2]
-    regions, sizes, hits = scratch[3], scratch[4], scratch[5]
-    width = slot_width(bases, 0)
-    for i in range(len(ids)):
-        prefetch(cells, ids[min(i + AHEAD, len(ids) - 1)] * width)
-        found[i] = ids[i] * width
-        logprobs[i], lengths[i] = number(cells, found[i] + LOGPROB), 1
+    first, width = 0, slot_width(bases, 0)
+    while first < len(offsets) - 1:
+        last, count = first + 1, 0
+        while last < len(offsets) - 1 and offsets[last + 1] - offsets[first] <= _WINDOW:
+            last += 1
+        for i in range(unsigned(offsets[first]), unsigned(offsets[last])):
+            prefetch(cells, ids[unsigned(min(signed(i) + _WINDOW, len(ids) - 1))] * width)
+            logprobs[i], lengths[i] = number(cells, ids[i] * width + LOGPROB), 1
+            count = _queue(lookups, count, signed(i) + 1, ids[i] * width, ids[i] != END)
+        for level in range(1, len(bases)):
+            for opening in offsets[first:last]:
+                count = _queue(lookups, count, opening, history[level - 1], history[level - 1] >= 0)
+            _back_off(cells, bases, level, ids, lookups[:count], logprobs)
+            count = _extend(cells, bases, level, ids, lookups[:count], (logprobs, lengths))
+        first = last
 
-    for level in range(1, len(bases)):
-        wanted, context = 0, history[level - 1]
-        for i in range(len(ids)):
-            # Without a branch: a token with no context reads slot 0, and is overwritten.
-            cell = max(context, 0)
-            logprobs[i] += number(cells, cell + BACKOFF) if context >= 0 else 0.0
-            positions[wanted], words[wanted] = i, ids[i]
-            regions[wanted], sizes[wanted] = region_of(cells, bases, level - 1, cell)
-            wanted += (context >= 0) & (sizes[wanted] > 0)
-            context = history[level - 1] if ids[i] == END else found[i]
-            found[i] = -1
 
-        find_each(cells, regions, sizes, slot_width(bases, level), words[:wanted], hits)
-        for j in range(wanted):
-            if hits[j] >= 0:
-                i = positions[j]
-                found[i] = hits[j]
-                logprobs[i], lengths[i] = number(cells, hits[j] + LOGPROB), level + 1
+@inline
+def _queue(lookups: Array, count: int, token: int, context: int, wanted: bool) -> int:
+    """Without a branch: what is not wanted is overwritten by the next."""
+    lookup = lookups[unsigned(count)]
+    lookup["token"], lookup["cell"] = token, context
+    return count + wanted
+
+
+@inline
+def _back_off(
+    cells: Array, bases: Array, level: int, ids: Array, lookups: Array, logprobs: Array
+) -> None:
+    for j in range(len(lookups)):
+        lookup = lookups[unsigned(j)]
+        logprobs[lookup["token"]] += number(cells, lookup["cell"] + BACKOFF)
+        region, size = region_of(cells, bases, level - 1, lookup["cell"])
+        fetch(cells, region, size, slot_width(bases, level), ids[lookup["token"]])
+        lookup["cell"], lookup["size"] = region, size
+
+
+@inline
+def _extend(
+    cells: Array, bases: Array, level: int, ids: Array, lookups: Array, scores: tuple[Array, Array]
+) -> int:
+    """Replaces the look-ups with those of the next order, and returns their number."""
+    count, (logprobs, lengths) = 0, scores
+    for j in range(len(lookups)):
+        lookup = lookups[unsigned(j)]
+        i = lookup["token"]
+        cell = find(cells, lookup["cell"], signed(lookup["size"]), slot_width(bases, level), ids[i])
+        logprobs[i] = choose(cell >= 0, number(cells, cell + LOGPROB), logprobs[i])
+        lengths[i] = choose(cell >= 0, level + 1, lengths[i])
+        count = _queue(lookups, count, i + 1, cell, (cell >= 0) & (ids[i] != END))
+    return count
 
 
 @kernel

@@ -13,14 +13,26 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lmscore.errors import LimitError
-from lmscore.kernels import AHEAD, Array, inline, kernel, prefetch, signed, unsigned
+from lmscore.kernels import (
+    AHEAD,
+    VECTOR_BYTES,
+    Array,
+    choose,
+    inline,
+    kernel,
+    lanes_between,
+    lowest_bit,
+    prefetch,
+    signed,
+    unsigned,
+)
 from lmscore.ngram.counting import tally
 from lmscore.ngram.levels import BackoffModel, Level
 
 WORD, LOGPROB, BACKOFF, REGION = range(4)
 FREE = NOT_FOUND = 0xFFFFFFFF
-# A region this small is scanned, so it needs no free slots.
-_FULL_UP_TO = 4
+# Cells that are compared at once. A region no larger than that needs no free slots.
+_LANES = VECTOR_BYTES // 4
 _MAX_LEVEL_SIZE = 2_000_000_000
 
 
@@ -48,45 +60,39 @@ def region_of(cells: Array, bases: Array, level: int, cell: int) -> tuple[Any, A
 
 
 @inline
-def home(word: int, size: int) -> Any:
-    """The slot of a region at which the search for a word begins."""
-    return signed(np.uint32(word * 0x9E3779B1)) * size >> 32
+def home(word: int, size: int, width: int) -> Any:
+    """How many cells into a region the search for a word begins."""
+    choices = max(size - (_LANES >> width // 2), 0) + 1
+    return (signed(np.uint32(word * 0x9E3779B1)) * choices >> 32) * width
 
 
 @inline
-def probe(cells: Array, region: int, size: int, width: int, word: int) -> int:
-    """The cell of the slot that holds a word, or else of a free slot, or else -1."""
-    slot = home(word, size)
-    for _ in range(size):
-        cell: int = region + slot * width
-        if (cells[unsigned(cell)] == word) | (cells[unsigned(cell)] == FREE):
-            return cell
-        slot = slot + 1 if slot + 1 < size else 0
-    return -1
+def probe(cells: Array, region: int, size: int, width: int, word: int) -> Any:
+    """The cell of the slot that holds a word, or else of a free slot, or else any other."""
+    at, word_cells = home(word, size, width), 0x5555 if width == 2 else 0x1111
+    while True:
+        ends = lanes_between(cells, region + at, word, word)
+        ends |= lanes_between(cells, region + at, FREE, FREE)
+        ends &= word_cells & (1 << min(size * width - at, _LANES)) - 1
+        if ends | (size * width <= _LANES):
+            return region + at + (lowest_bit(ends) & _LANES - 1)
+        at = at + _LANES if at + _LANES < size * width else 0
 
 
 @inline
-def find(cells: Array, region: int, size: int, width: int, word: int) -> int:
+def find(cells: Array, region: int, size: int, width: int, word: int) -> Any:
     """The cell of the slot that holds a word, or -1."""
     cell = probe(cells, region, size, width, word)
-    return cell if cell >= 0 and cells[unsigned(cell)] == word else -1
+    return choose((cells[unsigned(cell)] == word) & (size > 0), cell, -1)
 
 
 @inline
-def find_each(
-    cells: Array, regions: Array, sizes: Array, width: int, words: Array, found: Array
-) -> None:
-    """`find` for many words at once, so that their cache misses overlap."""
-    count = len(words)
-    for i in range(-AHEAD, count):
-        if i + AHEAD < count:
-            soon = unsigned(i + AHEAD)
-            cell = regions[soon] + home(words[soon], sizes[soon]) * width
-            prefetch(cells, cell)
-            prefetch(cells, cell + 7)  # the next slot may lie in the next cache line
-        if i >= 0:
-            now = unsigned(i)
-            found[now] = find(cells, regions[now], sizes[now], width, words[now])
+def fetch(cells: Array, region: int, size: int, width: int, word: int) -> None:
+    """Start loading what `probe` will read."""
+    cell = region + home(word, size, width)
+    prefetch(cells, cell)
+    prefetch(cells, cell + _LANES - 1)
+    prefetch(cells, cell + _LANES - 1 + _LANES * (size * width > _LANES))  # if the first are full
 
 
 def build_table(model: BackoffModel) -> Table:
@@ -103,7 +109,7 @@ class TableBuilder:
             raise LimitError(
                 f"A model holds at most {_MAX_LEVEL_SIZE:,} n-grams of one order. Use `prune`."
             )
-        self._cells = np.empty(sum(7 * size + 32 for size in sizes), np.uint32)
+        self._cells = np.empty(sum(8 * size + 48 for size in sizes), np.uint32)
         self._bases = np.zeros(len(sizes), np.int64)
         self._levels = self._used = 0
         self._slots = np.empty(0, np.uint32)  # of the n-grams of the last level added
@@ -113,22 +119,21 @@ class TableBuilder:
 
     @property
     def table(self) -> Table:
-        return Table(self._cells[: self._used], self._bases)
+        return Table(self._cells[: self._used + _LANES], self._bases)
 
     def add(self, level: Level) -> None:
         k, base = self._levels, self._used
-        self._bases[k] = base
+        self._bases[k], width = base, 2 if k == len(self._bases) - 1 else 4
         if k == 0:
             owners, slot_count = level.context, len(level.word)
         else:
             owners = self._slots.take(level.context)
             followers = np.zeros(self._slot_count + 1, np.uint32)
             tally(owners, followers)
-            slot_count = _lay_out_regions(self._cells, self._bases[k - 1], followers)
+            slot_count = _lay_out_regions(self._cells, self._bases[k - 1], followers, width)
         # One slot more marks where the last region ends. Levels start on a cache line.
-        width = 2 if k == len(self._bases) - 1 else 4
         self._used += -(-(slot_count + 1) * width // 16) * 16
-        self._cells[base : self._used] = FREE
+        self._cells[base : self._used + _LANES] = FREE
         self._slots, self._slot_count = np.empty_like(level.word), slot_count
         duplicate = _insert(self._cells, self._bases, k, level, owners, self._slots)
         self.duplicate = duplicate if duplicate >= 0 else None
@@ -165,7 +170,11 @@ def _locate(
             prefetch(cells, found[min(i + AHEAD, last)] + 4 + REGION)
             regions[i], sizes[i] = region_of(cells, bases, level - 1, max(found[i], 0))
             sizes[i] *= found[i] >= 0
-        find_each(cells, regions, sizes, 4, columns[level], found)
+        words = columns[level]
+        for i in range(last + 1):
+            soon = min(i + AHEAD, last)
+            fetch(cells, regions[soon], sizes[soon], 4, words[soon])
+            found[i] = find(cells, regions[i], sizes[i], 4, words[i])
     base = bases[len(columns) - 1]
     for i in range(last + 1):
         prefetch(index_in_slot, found[min(i + AHEAD, last)] - base >> 2)
@@ -173,12 +182,12 @@ def _locate(
 
 
 @kernel
-def _lay_out_regions(cells: Array, base: int, followers: Array) -> int:
+def _lay_out_regions(cells: Array, base: int, followers: Array, width: int) -> int:
     used = 0
     for slot in range(len(followers)):
         cells[base + 4 * slot + REGION] = used
         count = followers[slot]
-        used += count + (count * 3 // 4 if count > _FULL_UP_TO else 0)
+        used += count + (count if count * width > _LANES else 0)
     return used
 
 
@@ -194,7 +203,7 @@ def _insert(cells: Array, bases: Array, k: int, level: Level, owners: Array, slo
             prefetch(cells, bases[k - 1] + 4 * owners[min(i + 2 * AHEAD, last)])
             soon = min(i + AHEAD, last)
             region, size = region_of(cells, bases, k - 1, bases[k - 1] + 4 * owners[soon])
-            prefetch(cells, region + home(level.word[soon], size) * width)
+            fetch(cells, region, size, width, level.word[soon])
             region, size = region_of(cells, bases, k - 1, bases[k - 1] + 4 * owners[i])
             cell = probe(cells, region, size, width, word)
         if cells[cell + WORD] != FREE:

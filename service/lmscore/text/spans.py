@@ -5,11 +5,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lmscore.kernels import Array, inline, kernel, signed, unsigned
+from lmscore.kernels import (
+    VECTOR_BYTES,
+    Array,
+    inline,
+    kernel,
+    lanes_between,
+    lowest_bit,
+    signed,
+    unsigned,
+)
 
 NEWLINE = ord("\n")
-# Tokens are read eight bytes at a time, so the text goes on a little past its end.
-PADDING = 8
+# Tokens are read many bytes at a time, so the text goes on a little past its end.
+PADDING = VECTOR_BYTES
 
 # What a character does to the token around it.
 LETTER = 0  # is part of it
@@ -80,7 +89,7 @@ def split(text: str, roles: Array) -> Spans:
 @inline
 def _character_at(text: Array, at: int) -> tuple[Any, int]:
     """The code point that starts at a byte, and its length in bytes."""
-    lead = signed(text[at])
+    lead = signed(text[unsigned(at)])
     if lead < 0x80:
         return lead, 1
     width = 2 if lead < 0xE0 else 3 if lead < 0xF0 else 4
@@ -95,31 +104,42 @@ def _is_digit(byte: int) -> bool:
     return 0x30 <= byte <= 0x39
 
 
+@inline
+def _worth_a_look(text: Array, block: int) -> int:
+    """A bit for each byte that starts a character other than an ASCII letter or digit."""
+    letters = lanes_between(text, block, 0x61, 0x7A) | lanes_between(text, block, 0x41, 0x5A)
+    return ~(
+        letters | lanes_between(text, block, 0x30, 0x39) | lanes_between(text, block, 128, 191)
+    )
+
+
 @kernel
 def _split(text: Array, roles: Array, starts: Array, ends: Array) -> int:
-    count = at = end = 0
-    start = -1
-    while at < len(text) - PADDING:
-        code, width = _character_at(text, at)
-        role = roles[code] if code < _CLASSIFIED else LETTER
-        if role == LETTER:
-            if start < 0:
-                start = at
-            at += width
-            while text[unsigned(at)] < 0x80 and roles[text[unsigned(at)]] == LETTER:
-                at += 1
-            end = at
-            continue
-        if start >= 0 and (
-            role == SPACE
-            or (role == INNER_SINGLE and text[at + 1] == code)
-            or (role == COMMA and not (_is_digit(text[at - 1]) and _is_digit(text[at + 1])))
-        ):
-            starts[count], ends[count] = start, end
-            count += 1
-            start = -1
-        if code == NEWLINE:
-            starts[count], ends[count] = at, at + 1
-            count += 1
-        at += width
+    """Jumps over plain letters, since a loop over them would mispredict its end at every word."""
+    count = seen = end = 0
+    start, size = -1, len(text) - PADDING
+    for block in range(0, size, VECTOR_BYTES):
+        places = _worth_a_look(text, block)
+        if size - block < VECTOR_BYTES:
+            places &= (1 << size - block) - 1
+        while places:
+            at = block + lowest_bit(places)
+            places &= places - 1
+            code, width = _character_at(text, at)
+            role = roles[unsigned(code)] if code < _CLASSIFIED else LETTER
+            if role == LETTER:
+                continue
+            if at > seen:
+                start, end = seen if start < 0 else start, at
+            seen = at + width
+            if start >= 0 and (
+                role == SPACE
+                or (role == INNER_SINGLE and text[at + 1] == code)
+                or (role == COMMA and not (_is_digit(text[at - 1]) and _is_digit(text[at + 1])))
+            ):
+                starts[unsigned(count)], ends[unsigned(count)] = start, end
+                count += 1
+                start = -1
+            starts[unsigned(count)], ends[unsigned(count)] = at, seen
+            count += code == NEWLINE
     return count

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lmscore.kernels import AHEAD, Array, eight_bytes, inline, kernel, prefetch, signed, unsigned
+from lmscore.kernels import Array, eight_bytes, inline, kernel, prefetch, signed, unsigned
 from lmscore.text.spans import LINE_ROLES, NEWLINE, PADDING, Spans, split
 
 MARKERS = ("<unk>", "<s>", "</s>")
@@ -14,8 +14,11 @@ UNKNOWN, START, END = range(3)
 # What a look-up gives for a token that is not in the table, and for a line break.
 ABSENT, LINE_END = 0xFFFFFFFF, 0xFFFFFFFE
 
-# A slot holds a word's first eight bytes, so most words are matched without a second cache miss.
-SLOT = np.dtype([("head", np.uint64), ("length", np.uint32), ("id", np.uint32)])
+# A slot holds a word's first eight bytes, and then three more and its length, so nearly all words
+# are matched without a second cache miss. The line break has a slot too.
+SLOT = np.dtype([("head", np.uint64), ("tail", np.uint32), ("id", np.uint32)])
+_KEY_BYTES = 11
+_WINDOW = 256  # tokens whose slots are fetched together
 
 
 class WordTable(NamedTuple):
@@ -63,7 +66,7 @@ class VocabularyBuilder:
 
     def __init__(self) -> None:
         self._size = 0
-        self._table = _empty_table(words=32, characters=256)
+        self._start_table(words=32, characters=256)
         self.add(_one_per_line(MARKERS))
 
     def add(self, spans: Spans) -> Array:
@@ -84,18 +87,17 @@ class VocabularyBuilder:
     def _grow(self, next_length: int) -> None:
         text, offsets, _ = self.finish().table
         capacity = len(self._table.offsets) - 1
-        self._table = _empty_table(
+        self._start_table(
             words=capacity * 2 if self._size == capacity else capacity,
             characters=4 * (len(text) + next_length),
         )
-        self._size = 0
         text.flags.writeable = False  # as in all Spans, so that the kernel is compiled once
         self.add(Spans(text, offsets[:-1], offsets[1:] - 1))
 
-
-def _empty_table(words: int, characters: int) -> WordTable:
-    offsets = np.zeros(words + 1, np.uint32)
-    return WordTable(np.zeros(characters, np.uint8), offsets, np.zeros(2 * words, SLOT))
+    def _start_table(self, words: int, characters: int) -> None:
+        text, offsets = np.zeros(characters, np.uint8), np.zeros(words + 1, np.uint32)
+        self._table, self._size = WordTable(text, offsets, np.zeros(2 * words, SLOT)), 0
+        self.add(split("\n", LINE_ROLES))
 
 
 def _one_per_line(words: Iterable[str]) -> Spans:
@@ -105,15 +107,23 @@ def _one_per_line(words: Iterable[str]) -> Spans:
 
 @inline
 def _up_to_eight(text: Array, start: int, length: int) -> Any:
-    unused_bits = unsigned(64 - 8 * min(length, 8))
-    return eight_bytes(text, start) << unused_bits
+    """The bytes as an integer; 0 if there are none."""
+    half = unsigned(32 - 4 * max(min(length, 8), 0))  # a shift by all 64 bits is undefined
+    return eight_bytes(text, start) << half << half
+
+
+@inline
+def _key(text: Array, start: int, length: int) -> tuple[Any, Any]:
+    more = _up_to_eight(text, start + 8, min(length, _KEY_BYTES) - 8) >> unsigned(32)
+    return _up_to_eight(text, start, length), more | unsigned(min(length, 255))
 
 
 @inline
 def _home(table: WordTable, text: Array, start: int, length: int) -> Any:
     multiplier = unsigned(0x9E3779B97F4A7C15)
-    mixed = _up_to_eight(text, start, length)
-    for offset in range(8, length, 8):
+    head, tail = _key(text, start, length)
+    mixed = head + tail * multiplier
+    for offset in range(_KEY_BYTES, length, 8):
         mixed = (mixed ^ mixed >> unsigned(29)) * multiplier
         mixed += _up_to_eight(text, start + offset, length - offset)
     mixed = (mixed ^ mixed >> unsigned(32)) * multiplier
@@ -123,24 +133,25 @@ def _home(table: WordTable, text: Array, start: int, length: int) -> Any:
 @inline
 def _probe(table: WordTable, text: Array, start: int, length: int, at: int) -> int:
     """From `at` on, the slot that holds a token, or else the free slot where it belongs."""
-    head = _up_to_eight(text, start, length)
+    head, tail = _key(text, start, length)
     while True:
         slot = table.slots[unsigned(at)]
-        same = slot["head"] == head and slot["length"] == length
-        if same and length > 8:
+        same = (slot["head"] == head) & (slot["tail"] == tail)
+        if length > _KEY_BYTES and same:
             stored = signed(table.offsets[slot["id"]])
-            for offset in range(8, length, 8):
+            same = table.offsets[slot["id"] + 1] - stored - 1 == length
+            for offset in range(_KEY_BYTES, length * same, 8):
                 ours = _up_to_eight(table.text, stored + offset, length - offset)
                 same &= ours == _up_to_eight(text, start + offset, length - offset)
-        if same or slot["length"] == 0:
+        if same | (slot["tail"] == 0):
             return at
         at = at + 1 & len(table.slots) - 1
 
 
 @inline
-def find_word(table: WordTable, text: Array, start: int, length: int) -> Any:
-    slot = table.slots[_probe(table, text, start, length, _home(table, text, start, length))]
-    return slot["id"] if slot["length"] else ABSENT
+def _fill(slot: Any, text: Array, start: int, length: int, word: int) -> None:
+    slot["head"], slot["tail"] = _key(text, start, length)
+    slot["id"] = word
 
 
 @kernel
@@ -149,13 +160,15 @@ def _find_all(
 ) -> None:
     # Plain arrays, since passing tuples would cost a one-sentence request more than the work.
     table = WordTable(words, offsets, slots)
-    for i in range(len(ids)):
-        ids[i] = _home(table, text, signed(starts[i]), signed(ends[i] - starts[i]))
-    for i in range(len(ids)):
-        prefetch(slots, ids[min(i + AHEAD, len(ids) - 1)])
-        start, length = signed(starts[i]), signed(ends[i] - starts[i])
-        slot = slots[_probe(table, text, start, length, signed(ids[i]))]
-        ids[i] = slot["id"] if slot["length"] else LINE_END if text[start] == NEWLINE else ABSENT
+    for first in range(0, len(ids), _WINDOW):
+        window = range(unsigned(first), unsigned(min(first + _WINDOW, len(ids))))
+        for i in window:
+            ids[i] = _home(table, text, signed(starts[i]), signed(ends[i] - starts[i]))
+            prefetch(slots, ids[i])
+        for i in window:
+            start, length = signed(starts[i]), signed(ends[i] - starts[i])
+            slot = slots[unsigned(_probe(table, text, start, length, signed(ids[i])))]
+            ids[i] = slot["id"] if slot["tail"] else ABSENT
 
 
 @kernel
@@ -164,11 +177,10 @@ def _add_all(table: WordTable, size: int, spans: Spans, first: int, ids: Array) 
     text = spans.text
     for i in range(first, len(ids)):
         start, length = signed(spans.starts[i]), signed(spans.ends[i] - spans.starts[i])
-        if text[start] == NEWLINE:
-            ids[i] = LINE_END
-            continue
         slot = table.slots[_probe(table, text, start, length, _home(table, text, start, length))]
-        if slot["length"] == 0:
+        if slot["tail"] == 0 and text[start] == NEWLINE:
+            _fill(slot, text, start, length, LINE_END)
+        elif slot["tail"] == 0:
             used = signed(table.offsets[size])
             if size == len(table.offsets) - 1 or used + length + PADDING >= len(table.text):
                 return i, size
@@ -176,8 +188,7 @@ def _add_all(table: WordTable, size: int, spans: Spans, first: int, ids: Array) 
                 table.text[used + offset] = text[start + offset]
             table.text[used + length] = NEWLINE
             table.offsets[size + 1] = used + length + 1
-            slot["head"] = _up_to_eight(text, start, length)
-            slot["length"], slot["id"] = length, size
+            _fill(slot, text, start, length, size)
             size += 1
         ids[i] = slot["id"]
     return len(ids), size

@@ -1,0 +1,24 @@
+import argparse
+import importlib
+import tempfile
+from pathlib import Path
+
+from benchmarks.bench import Bench
+from tests.data import DATA
+
+SUITES = ["ngrams", "parsing", "rescoring", "mixtures", "features", "scale", "faults", "soak"]
+
+parser = argparse.ArgumentParser("python -m benchmarks", description="Time lmscore and its peers.")
+parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; the default is all")
+parser.add_argument("--cky", type=Path, help="the llncky program of Mark Johnson's CKY parser")
+options = parser.parse_args()
+if unknown := set(options.suites) - set(SUITES):
+    parser.error(f"there is no suite {unknown.pop()}")
+if not DATA.is_dir():
+    parser.exit(0, "Skipped: the benchmarks need ../shared/data.\n")
+
+with tempfile.TemporaryDirectory(prefix="lmscore-benchmarks-") as folder:
+    for suite in options.suites or SUITES:
+        print(f"\n## {suite}\n\n| work | lmscore | peer | ratio |\n|---|---|---|---|", flush=True)
+        with Bench(Path(folder), suite, options.cky) as bench:
+            importlib.import_module(f"benchmarks.{suite}").run(bench)

@@ -1,0 +1,44 @@
+"""What a suite runs on: a Redis, a service with one worker and default settings, and a table."""
+
+import shutil
+from contextlib import ExitStack
+from functools import cached_property
+
+from lmscore.store.cache import Cache
+from lmscore.store.redis_store import RedisStore
+from lmscore.store.registry import Registry
+from lmscore.store.versions import Versions
+from tests.processes import Redis, Service
+
+
+class Bench(ExitStack):
+    def __init__(self, shared_folder, suite, cky):
+        super().__init__()
+        self.shared_folder, self.folder, self.cky = shared_folder, shared_folder / suite, cky
+        self.folder.mkdir()
+        self.callback(shutil.rmtree, self.folder)
+
+    @cached_property
+    def redis(self):
+        return self.enter_context(Redis(self.folder / "redis"))
+
+    @cached_property
+    def service(self):
+        return self.enter_context(Service(self.folder / "service", redis_url=self.redis.url))
+
+    def model(self, name):
+        """A model of the service, loaded into this process as a worker loads it."""
+        cache = Cache(self.service.settings["cache_dir"], 1 << 40)
+        return Registry(Versions(RedisStore(self.redis.url)), cache, 1).get(name).model
+
+    def times(self, work, ours, theirs):
+        """The ratio is how many times as fast lmscore is."""
+        self.row(work, duration(ours), duration(theirs), f"{theirs / ours:.2f}x")
+
+    def row(self, work, ours, theirs="", ratio=""):
+        print(f"| {work} | {ours} | {theirs} | {ratio} |", flush=True)
+
+
+def duration(seconds):
+    unit, size = ("s", 1) if seconds >= 1 else ("ms", 1e-3) if seconds >= 1e-3 else ("µs", 1e-6)
+    return f"{float(f'{seconds / size:.3g}'):,g} {unit}"

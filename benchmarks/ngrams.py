@@ -1,0 +1,98 @@
+"""Training, scoring and ARPA import, beside KenLM."""
+
+import subprocess
+
+import orjson
+
+from benchmarks import kenlm_peer
+from benchmarks.bench import duration
+from benchmarks.timing import (
+    in_batches,
+    peak_memory,
+    poster,
+    requests_per_second,
+    side_by_side,
+    timed,
+)
+from lmscore.scoring import score_sentences
+from tests.data import DATA, read_lines
+
+
+def run(bench):
+    unseen = read_lines(DATA / "novels/dev.txt.gz") + read_lines(DATA / "novels/test.txt.gz")
+    for corpus in ("small", "train"):
+        for order in (3, 5):
+            name, label = f"{corpus}{order}", f"`{corpus}`, order {order}"
+            peer = kenlm_peer.train(bench.shared_folder, corpus, order)
+            training(bench, label, name, DATA / f"novels/{corpus}.txt.gz", order, peer)
+            batches(bench, label, name, peer, unseen)
+            with kenlm_peer.Wrapper(bench.folder / name, peer.binary) as wrapper:
+                batches_by_http(bench, label, name, wrapper, unseen)
+                if name == "train3":
+                    single_requests(bench, label, name, wrapper, unseen)
+            seconds = first_score(bench.service, "imported", f"arpa=@{peer.arpa}")
+            bench.times(f"ARPA import, {label}", seconds, peer.build_seconds)
+            for done in (name, "imported"):
+                bench.service.http.delete(f"/models/{done}")
+
+
+def first_score(service, name, *fields):
+    """Seconds from the start of an upload to the first answered score."""
+    form = [part for field in (f"model={name}", *fields) for part in ("-F", field)]
+    command = ["curl", "--silent", "--fail-with-body", *form, f"{service.url}/train"]
+    upload = timed(subprocess.run, command, capture_output=True, check=True)
+    return upload + timed(service.logprobs, name, ["the end"])
+
+
+def training(bench, label, name, path, order, peer):
+    with peak_memory(bench.service.trainers) as peak:
+        seconds = first_score(bench.service, name, f"order={order}", f"text=@{path}")
+    bench.times(f"training, {label}", seconds, peer.seconds)
+    ngrams = sum(bench.service.http.get(f"/models/{name}").json()["ngrams"])
+    with bench.redis.client() as client:
+        stored = sum(map(client.strlen, bench.redis.keys(f"*{{{name}}}*")))
+    table = max(
+        file.stat().st_size for file in bench.service.settings["cache_dir"].glob("*/table*")
+    )
+    theirs = peer.binary.stat().st_size
+    bench.row(f"table, bytes an n-gram, {label}", f"{table / ngrams:.1f}", f"{theirs / ngrams:.1f}")
+    bench.row(f"stored counts, bytes an n-gram, {label}", f"{stored / ngrams:.1f}")
+    bench.row(f"peak memory in training, {label}", f"{peak[0] / 1e9:.2f} GB")
+
+
+def batches(bench, label, name, peer, sentences):
+    model, score = bench.model(name), kenlm_peer.load(peer.binary).score
+    times = side_by_side(
+        in_batches(sentences, 1000),
+        lambda batch: score_sentences(model, batch).logprobs.tolist(),
+        lambda batch: [score(sentence) for sentence in batch],
+    )
+    bench.times(f"1,000 sentences in process, {label}", *times)
+
+
+def batches_by_http(bench, label, name, wrapper, sentences):
+    bodies = [
+        orjson.dumps({"model": name, "sentences": one}) for one in in_batches(sentences, 1000)
+    ]
+    posts = (poster(server, "/probability") for server in (bench.service, wrapper))
+    bench.times(f"1,000 sentences by HTTP, {label}", *side_by_side(bodies, *posts))
+
+
+def single_requests(bench, label, name, wrapper, sentences):
+    def load(server, model):
+        return f"{server.url}/probability", [{"model": model, "sentences": [s]} for s in sentences]
+
+    loads = load(bench.service, f"{name}@1"), load(bench.service, name), load(wrapper, name)
+    *ours, theirs = requests_per_second(bench.folder, *loads)
+    for kind, rate in zip(("pinned", "unpinned"), ours, strict=True):
+        work = f"one-sentence requests a second, {kind}, {label}"
+        bench.row(work, f"{rate:,.0f}", f"{theirs:,.0f}", f"{rate / theirs:.2f}x")
+
+    ask_next, score = poster(bench.service, "/next"), poster(bench.service, "/probability")
+    suggest, plain = side_by_side(
+        sentences[:2000],
+        lambda _: ask_next(orjson.dumps({"model": name, "context": "the"})),
+        lambda sentence: score(orjson.dumps({"model": name, "sentence": sentence})),
+    )
+    work = f'/next after "the" against our one-sentence /probability, {label}'
+    bench.row(work, duration(suggest), duration(plain), f"{suggest / plain:.2f} of the time")
