@@ -30,10 +30,8 @@ def run(bench):
                 batches_by_http(bench, label, name, wrapper, unseen)
                 if name == "train3":
                     single_requests(bench, label, name, wrapper, unseen)
-            seconds = first_score(bench.service, "imported", f"arpa=@{peer.arpa}")
-            bench.times(f"ARPA import, {label}", seconds, peer.build_seconds)
-            for done in (name, "imported"):
-                bench.service.http.delete(f"/models/{done}")
+            bench.service.http.delete(f"/models/{name}")
+            importing(bench, label, peer)
 
 
 def first_score(service, name, *fields):
@@ -58,6 +56,16 @@ def training(bench, label, name, path, order, peer):
     bench.row(f"table, bytes an n-gram, {label}", f"{table / ngrams:.1f}", f"{theirs / ngrams:.1f}")
     bench.row(f"stored counts, bytes an n-gram, {label}", f"{stored / ngrams:.1f}")
     bench.row(f"peak memory in training, {label}", f"{peak[0] / 1e9:.2f} GB")
+
+
+def importing(bench, label, peer):
+    """The best of three on each side, since a virtual machine is slow to hand out fresh memory."""
+    command, ours = ["build_binary", "probing", peer.arpa, bench.folder / "binary"], []
+    theirs = [timed(subprocess.run, command, capture_output=True, check=True) for _ in range(2)]
+    for _ in range(3):
+        ours.append(first_score(bench.service, "imported", f"arpa=@{peer.arpa}"))
+        bench.service.http.delete("/models/imported")
+    bench.times(f"ARPA import, {label}", min(ours), min(peer.build_seconds, *theirs))
 
 
 def batches(bench, label, name, peer, sentences):

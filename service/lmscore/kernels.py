@@ -10,6 +10,7 @@ import os
 import time
 from collections.abc import Callable
 from pathlib import Path
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
@@ -29,8 +30,9 @@ signed = cast(Callable[[Any], int], np.int64)
 unsigned = cast(Callable[[Any], int], np.uint64)
 
 # How many look-ups ahead a loop asks for memory: about what one core can have in flight.
-AHEAD = 16
+AHEAD = 32
 VECTOR_BYTES = 64
+LONG_ARRAY = 4096
 
 
 def _cache_folder() -> Path:
@@ -49,6 +51,23 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It runs without the GIL."""
     return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+
+
+def request_kernel(sized_by: str) -> Callable[[Function], Function]:
+    """A kernel that keeps the GIL for a short array, when handing it over would cost more."""
+
+    def decorate(function: Function) -> Function:
+        code = function.__code__
+        position, twin = code.co_varnames.index(sized_by), FunctionType(code, function.__globals__)
+        twin.__qualname__ += "_briefly"  # Numba's cache goes by this name
+        brief, long = numba.njit(cache=True, **_OPTIONS)(twin), kernel(function)
+
+        def call(*arguments: Any) -> Any:
+            return (brief if len(arguments[position]) < LONG_ARRAY else long)(*arguments)
+
+        return cast(Function, call)
+
+    return decorate
 
 
 def inline(function: Function) -> Function:

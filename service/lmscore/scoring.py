@@ -1,13 +1,13 @@
 """Sentences in, scores out, for any kind of model."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from lmscore.answers import SentenceScore, TokenScore
 from lmscore.errors import past_limit
-from lmscore.kernels import Array, kernel, unsigned
+from lmscore.kernels import Array, request_kernel, unsigned
 from lmscore.model import LanguageModel, TokenScores
 from lmscore.text.encoding import Batch, Encoder
 from lmscore.text.vocabulary import END, UNKNOWN
@@ -74,18 +74,14 @@ def unknown_word_warnings(totals: Totals) -> list[str]:
     ]
 
 
-def sentence_results(scores: Scores) -> list[SentenceScore]:
-    columns = scores.logprobs.tolist(), scores.words.tolist(), scores.unknown.tolist()
-    exp = math.exp
-    return [
-        {
-            "logprob": logprob,
-            "probability": exp(logprob if logprob < 709 else 709),  # ARPA weights can be anything
-            "words": words,
-            "unknown": unknown,
-        }
-        for logprob, words, unknown in zip(*columns, strict=True)
-    ]
+def sentence_columns(scores: Scores) -> dict[str, Array]:
+    """The fields of each SentenceScore."""
+    return {
+        "logprob": scores.logprobs,
+        "probability": np.exp(np.minimum(scores.logprobs, 709)),  # ARPA weights can be anything
+        "words": scores.words,
+        "unknown": scores.unknown,
+    }
 
 
 def detailed_results(scores: Scores, encoder: Encoder, end: bool) -> list[SentenceScore]:
@@ -100,7 +96,9 @@ def detailed_results(scores: Scores, encoder: Encoder, end: bool) -> list[Senten
         {"token": token, "logprob": logprob, "unknown": unknown, "ngram_length": length}
         for token, logprob, unknown, length in zip(*columns, strict=True)
     ]
-    results = sentence_results(scores)
+    plain = sentence_columns(scores)
+    rows = zip(*(column.tolist() for column in plain.values()), strict=True)
+    results = cast(list[SentenceScore], [dict(zip(plain, row, strict=True)) for row in rows])
     for result, logprob, first in zip(
         results, scores.logprobs.tolist(), batch.offsets.tolist(), strict=False
     ):
@@ -110,7 +108,7 @@ def detailed_results(scores: Scores, encoder: Encoder, end: bool) -> list[Senten
     return results
 
 
-@kernel
+@request_kernel("ids")
 def _add_up(
     ids: Array, logprobs: Array, end: bool, sums: Array, words: Array, unknown: Array
 ) -> tuple[float, float, int, int, int]:

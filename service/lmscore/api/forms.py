@@ -3,13 +3,16 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import IO, Any
+from typing import cast
 from urllib.parse import parse_qsl
 from wsgiref.types import WSGIEnvironment
 
-from werkzeug.exceptions import RequestEntityTooLarge
-from werkzeug.formparser import MultiPartParser
-from werkzeug.http import parse_options_header
+from multipart import (
+    MultipartSegment,
+    ParserLimitReached,
+    PushMultipartParser,
+    parse_options_header,
+)
 
 from lmscore.api.bodies import Body
 from lmscore.api.validation import Kind, from_fields, from_json
@@ -21,7 +24,8 @@ from lmscore.training.task import Upload
 
 MAX_PARTS = 500
 BODY = "lmscore.body"  # in the WSGI environment
-_MAX_FIELD_BYTES = 4 << 20
+_MAX_FIELD_BYTES = 1 << 20
+_PIECE = 1 << 16
 FILE_FIELDS = ("text", "sentences", "arpa", "grammar", "trees", "bundle", "held_out")
 Pairs = list[tuple[str, str]]
 
@@ -88,28 +92,16 @@ def _query(environ: WSGIEnvironment) -> Pairs:
 @contextmanager
 def _multipart(environ: WSGIEnvironment, body: Body) -> Iterator[tuple[Pairs, list[Upload]]]:
     """Files have no name on disk, so nothing is left behind whatever happens to the process."""
+    boundary = parse_options_header(environ["CONTENT_TYPE"])[1].get("boundary", "")
     with ExitStack() as files:
-
-        def new_file(*_: Any, **__: Any) -> IO[bytes]:
-            return files.enter_context(tempfile.TemporaryFile())
-
-        boundary = parse_options_header(environ["CONTENT_TYPE"])[1].get("boundary", "")
-        parser = MultiPartParser(
-            new_file,
-            _MAX_FIELD_BYTES,
-            buffer_size=1 << 18,
-            max_form_parts=MAX_PARTS,
-        )
         try:
-            fields, parts = parser.parse(body, boundary.encode("latin-1"), None)  # type: ignore[arg-type]
+            parser = PushMultipartParser(boundary, max_segment_count=MAX_PARTS)
+            parts = _read_parts(parser.parse_blocking(body.read, _PIECE), files)
+        except ParserLimitReached as error:
+            raise LimitError(f"{error}. A form has up to {MAX_PARTS} parts; join files.") from None
         except ValueError:
             raise UnreadableError(
                 "The multipart body is cut or malformed, so nothing was done. Send it again."
-            ) from None
-        except RequestEntityTooLarge:
-            raise LimitError(
-                f"A form is limited to {MAX_PARTS} parts, and to {_MAX_FIELD_BYTES:,} bytes in a "
-                "field that is not a file. Join some files together."
             ) from None
         except OSError as error:
             with suppress(OSError):
@@ -117,10 +109,37 @@ def _multipart(environ: WSGIEnvironment, body: Body) -> Iterator[tuple[Pairs, li
             raise UnavailableError(
                 f"The service could not keep the upload ({error.strerror}). Free space in TMPDIR."
             ) from None
-        pairs = list(fields.items(multi=True))
-        if name := next((name for name, value in pairs if "\ufffd" in value), None):
-            raise UnreadableError(f"The field {quoted(name)} is not UTF-8. Encode it as UTF-8.")
-        uploads = [
-            Upload(name, part.filename or "", part.stream) for name, part in parts.items(multi=True)
-        ]
-        yield pairs, uploads
+        body.read_all()  # what follows the last boundary
+        yield parts
+
+
+def _read_parts(
+    events: Iterator[MultipartSegment | bytes | bytearray | None], files: ExitStack
+) -> tuple[Pairs, list[Upload]]:
+    fields, uploads = [], []
+    for part in events:
+        assert isinstance(part, MultipartSegment)
+        name, pieces = part.name or "", cast(Iterator[bytes], iter(events.__next__, None))
+        if part.filename is None:
+            fields.append((name, _field_text(name, pieces)))
+        else:
+            file = files.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+            file.writelines(pieces)
+            file.seek(0)
+            uploads.append(Upload(name, part.filename, file))
+    return fields, uploads
+
+
+def _field_text(name: str, pieces: Iterator[bytes]) -> str:
+    data = bytearray()
+    for piece in pieces:
+        data += piece
+        if len(data) > _MAX_FIELD_BYTES:
+            raise LimitError(
+                f"The field {quoted(name)} is past the limit of {_MAX_FIELD_BYTES:,} bytes. "
+                "Send it as a file, or send JSON."
+            )
+    try:
+        return data.decode()
+    except UnicodeError:
+        raise UnreadableError(f"The field {quoted(name)} is not UTF-8. Encode it so.") from None

@@ -1,7 +1,9 @@
 """The service under gunicorn."""
 
+import ctypes
 import gc
 import os
+import platform
 import shutil
 import socket
 import struct
@@ -21,8 +23,9 @@ from lmscore.api.logs import GunicornFormatter, configure_logs
 from lmscore.api.service import Service
 from lmscore.api.trainer import Trainer
 from lmscore.api.warmup import warm_up
+from lmscore.api.worker import LingeringWorker
 from lmscore.errors import UnavailableError
-from lmscore.settings import Settings
+from lmscore.settings import MIB, Settings
 from lmscore.store.opening import open_store
 
 log = structlog.get_logger()
@@ -43,8 +46,17 @@ def serve(settings: Settings, prepare: Callable[[], None] = lambda: None) -> Non
         log.warning(warning)
     # A thread that wants the GIL waits this long for a busy one, several times in each request.
     sys.setswitchinterval(0.0005)
+    _keep_freed_memory()
     gc.freeze()  # or the collector would copy the pages that the workers share
     _Server(settings).run()
+
+
+def _keep_freed_memory() -> None:
+    """By default glibc returns a batch's buffers to the system, and the next one faults them in."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3  # from malloc.h
+        ctypes.CDLL(None).mallopt(trim_threshold, 32 * MIB)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 8 * MIB)
 
 
 class _JsonLogger(Logger):  # type: ignore[misc]
@@ -67,7 +79,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
         for name, value in {
             "bind": f"[{host}]:{settings.port}" if ":" in host else f"{host}:{settings.port}",
             "workers": settings.workers,
-            "worker_class": "gthread",
+            "worker_class": LingeringWorker,
             "threads": THREADS,
             "keepalive": 75,  # longer than load balancers keep a connection, so they close first
             "graceful_timeout": settings.drain_seconds,

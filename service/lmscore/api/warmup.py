@@ -3,10 +3,13 @@
 from typing import Any
 
 import numba.core.event
+import numpy as np
 import structlog
 
+from lmscore.api.json_rows import json_rows
 from lmscore.grammar.model import GrammarModel
 from lmscore.grammar.reading import GrammarOptions, read_grammar
+from lmscore.kernels import LONG_ARRAY
 from lmscore.ngram.arpa_import import import_arpa
 from lmscore.ngram.export import write_arpa, write_counts
 from lmscore.ngram.merging import merge_all
@@ -45,13 +48,16 @@ def warm_up() -> None:
     numba.core.event.register("numba:compile", announcer)
     grammar = read_grammar([from_string("", "S -> S S | A\nA -> S | 'a' | ''")], GrammarOptions())
     models: list[GrammarModel | NgramModel] = [_ngram_model(), GrammarModel(grammar, "words")]
-    lists = flatten([["a a", "b"]], "rank")
     for model in models:
-        terms, _ = measure(model, lists, {"a": 1.0}, "a")
-        weigh(terms, lists.offsets, default_weights(lists.kind))
+        for size in (1, LONG_ARRAY):
+            lists = flatten([["a a", *["b"] * (1 if model.parses else size)]], "rank")
+            terms, _ = measure(model, lists, {"a": 1.0}, "a")
+            weigh(terms, lists.offsets, default_weights(lists.kind))
         (words,) = model.encoder.encode(["a a"]).sentences()
         likeliest_words(model, words, 1)
         parse_sentence(model, words, ["a", "a"], Wanted(2, ("count", "prefix", "chart")))
+    for size in (1, LONG_ARRAY):
+        json_rows({"a": np.zeros(size)})
     announcer.serving = True
 
 

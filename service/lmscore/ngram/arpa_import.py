@@ -94,8 +94,10 @@ class _Importer:
         size, done = self._sections.sizes[order - 1], 0
         level = Level(*(np.empty(size, column.dtype) for column in self._levels[0]))
         numbers, orphans = np.empty(size, np.uint32), []
-        for lines in one_ahead(self._sections.read(order)):
-            words = self._look_up(lines).reshape(-1, order)
+        for lines, ids in one_ahead(
+            (lines, self._look_up(lines)) for lines in one_ahead(self._sections.read(order))
+        ):
+            words = ids.reshape(-1, order)
             contexts = self._builder.indices_of(words[:, :-1])
             columns = (contexts, words[:, -1], self._capped(lines), lines.backoff, lines.numbers)
             for whole, part in zip((*level, numbers), columns, strict=True):

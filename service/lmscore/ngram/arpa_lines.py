@@ -5,8 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lmscore.kernels import Array, inline, kernel, unsigned
-from lmscore.text.spans import NEWLINE, PADDING, Spans
+from lmscore.kernels import (
+    VECTOR_BYTES,
+    Array,
+    inline,
+    kernel,
+    lanes_between,
+    lowest_bit,
+    signed,
+    unsigned,
+)
+from lmscore.text.spans import NEWLINE, PADDING, Spans, up_to_eight
 
 # Why reading stopped.
 END_OF_TEXT, NEXT_SECTION, BAD_NUMBER, BAD_FIELDS = range(4)
@@ -52,18 +61,24 @@ def _skip_blanks(text: Array, at: int) -> int:
 @inline
 def _field_end(text: Array, at: int) -> int:
     while True:
-        byte = text[unsigned(at)]
-        if byte <= 32 and (_is_blank(byte) or byte == NEWLINE):
-            return at
-        at += 1
+        ends = lanes_between(text, at, 9, NEWLINE) | lanes_between(text, at, 32, 32)
+        if ends:
+            return at + lowest_bit(ends)
+        at += VECTOR_BYTES
 
 
 @inline
 def _digits(text: Array, at: int, value: float) -> tuple[float, int]:
-    while np.uint8(text[unsigned(at)] - 48) < 10:
-        value = value * 10 + (text[unsigned(at)] - 48)
-        at += 1
-    return value, at
+    """Up to eight digits a step: pairs of them are joined, then fours, then all eight."""
+    while True:
+        count = min(lowest_bit(~lanes_between(text, at, 48, 57)), 8)
+        digits = up_to_eight(text, at, count) & unsigned(0x0F0F0F0F0F0F0F0F)
+        digits = digits * unsigned(10 << 8 | 1) >> unsigned(8) & unsigned(0x00FF00FF00FF00FF)
+        digits = digits * unsigned(100 << 16 | 1) >> unsigned(16) & unsigned(0x0000FFFF0000FFFF)
+        digits = digits * unsigned(10_000 << 32 | 1) >> unsigned(32)
+        value, at = value * _POWERS_OF_TEN[unsigned(64 + count)] + signed(digits), at + count
+        if np.uint8(text[unsigned(at)] - 48) >= 10:
+            return value, at
 
 
 @inline

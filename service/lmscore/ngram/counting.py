@@ -9,6 +9,7 @@ import numpy as np
 from lmscore.kernels import AHEAD, Array, kernel, prefetch
 from lmscore.ngram.counts import CountLevel, Counts, sorted_words, unigram_level
 from lmscore.ngram.merging import merge_all
+from lmscore.ngram.scattered import gather, tally
 from lmscore.text.encoding import as_batch
 from lmscore.text.spans import Spans
 from lmscore.text.vocabulary import END, LINE_END, START, VocabularyBuilder
@@ -51,7 +52,7 @@ class Counter:
         words = sorted_words(vocabulary.words)
         new_ids = np.empty(len(words), np.uint32)
         new_ids[vocabulary.ids_of(words)] = np.arange(len(words))
-        tokens = np.concatenate([new_ids.take(block) for block in self._blocks])
+        tokens = np.concatenate([gather(new_ids, block) for block in self._blocks])
         self._start_part()
         self._parts.append(Counts(words, _count_levels(tokens, len(words), self._order)))
         # Merging only parts of like size keeps the total work at n log n.
@@ -73,14 +74,6 @@ def _count_levels(tokens: Array, vocabulary_size: int, order: int) -> list[Count
         occurrences = occurrences[:total]
         levels.append(CountLevel(*(column[:distinct] for column in level)))
     return levels
-
-
-@kernel
-def tally(values: Array, counts: Array) -> None:
-    """np.bincount without its 64-bit copies, and without a wait for each cache miss."""
-    for i in range(len(values)):
-        prefetch(counts, values[min(i + AHEAD, len(values) - 1)])
-        counts[values[i]] += 1
 
 
 @kernel

@@ -2,7 +2,16 @@
 
 import numpy as np
 
-from lmscore.kernels import Array, choose, inline, kernel, prefetch, signed, unsigned
+from lmscore.kernels import (
+    Array,
+    choose,
+    inline,
+    kernel,
+    prefetch,
+    request_kernel,
+    signed,
+    unsigned,
+)
 from lmscore.model import TokenScores
 from lmscore.ngram.table import (
     BACKOFF,
@@ -71,7 +80,7 @@ def _follow(cells: Array, bases: Array, level: int, context: int, word: int) -> 
     return signed(find(cells, region, size, slot_width(bases, level + 1), word))
 
 
-@kernel
+@request_kernel("words")
 def _find_history(cells: Array, bases: Array, words: Array, history: Array) -> None:
     for k in range(len(history)):
         first = len(words) - 1 - k
@@ -82,7 +91,7 @@ def _find_history(cells: Array, bases: Array, words: Array, history: Array) -> N
         history[k] = cell
 
 
-@kernel
+@request_kernel("ids")
 def _score(
     cells: Array,
     bases: Array,

@@ -26,8 +26,8 @@ from lmscore.kernels import (
     signed,
     unsigned,
 )
-from lmscore.ngram.counting import tally
 from lmscore.ngram.levels import BackoffModel, Level
+from lmscore.ngram.scattered import gather, tally
 
 WORD, LOGPROB, BACKOFF, REGION = range(4)
 FREE = NOT_FOUND = 0xFFFFFFFF
@@ -127,7 +127,7 @@ class TableBuilder:
         if k == 0:
             owners, slot_count = level.context, len(level.word)
         else:
-            owners = self._slots.take(level.context)
+            owners = gather(self._slots, level.context)
             followers = np.zeros(self._slot_count + 1, np.uint32)
             tally(owners, followers)
             slot_count = _lay_out_regions(self._cells, self._bases[k - 1], followers, width)

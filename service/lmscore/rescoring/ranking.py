@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lmscore.answers import Ranked, Weights
-from lmscore.kernels import Array, kernel
+from lmscore.kernels import Array, request_kernel
 from lmscore.model import LanguageModel
 from lmscore.rescoring.boosts import boost_sums
 from lmscore.rescoring.fillers import without_fillers
@@ -95,7 +95,7 @@ def ranked_lists(
     return ranked
 
 
-@kernel
+@request_kernel("scores")
 def _weigh(
     scores: Array,
     logprobs: Array,

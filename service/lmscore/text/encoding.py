@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lmscore.answers import TokenizerName
-from lmscore.kernels import Array, kernel
+from lmscore.kernels import Array, request_kernel
 from lmscore.text.files import join_lines
 from lmscore.text.spans import Spans
 from lmscore.text.tokenizers import tokenize
@@ -85,7 +85,7 @@ def as_batch(found: Array, lines: int, unknown_words: Callable[[], list[str]] = 
     return Batch(ids[:count], offsets, longest, unknown_words)
 
 
-@kernel
+@request_kernel("found")
 def _close_sentences(found: Array, ids: Array, offsets: Array) -> tuple[int, int]:
     count = sentence = longest = offsets[0] = 0
     for word in found:

@@ -8,10 +8,11 @@ import numpy as np
 from lmscore.kernels import (
     VECTOR_BYTES,
     Array,
+    eight_bytes,
     inline,
-    kernel,
     lanes_between,
     lowest_bit,
+    request_kernel,
     signed,
     unsigned,
 )
@@ -87,6 +88,13 @@ def split(text: str, roles: Array) -> Spans:
 
 
 @inline
+def up_to_eight(text: Array, start: int, length: int) -> Any:
+    """The first bytes of a span, at the high end of a little-endian integer."""
+    half = unsigned(32 - 4 * max(min(length, 8), 0))  # a shift by all 64 bits is undefined
+    return eight_bytes(text, start) << half << half
+
+
+@inline
 def _character_at(text: Array, at: int) -> tuple[Any, int]:
     """The code point that starts at a byte, and its length in bytes."""
     lead = signed(text[unsigned(at)])
@@ -113,7 +121,7 @@ def _worth_a_look(text: Array, block: int) -> int:
     )
 
 
-@kernel
+@request_kernel("text")
 def _split(text: Array, roles: Array, starts: Array, ends: Array) -> int:
     """Jumps over plain letters, since a loop over them would mispredict its end at every word."""
     count = seen = end = 0

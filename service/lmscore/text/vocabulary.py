@@ -6,8 +6,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lmscore.kernels import Array, eight_bytes, inline, kernel, prefetch, signed, unsigned
-from lmscore.text.spans import LINE_ROLES, NEWLINE, PADDING, Spans, split
+from lmscore.kernels import (
+    Array,
+    inline,
+    kernel,
+    prefetch,
+    request_kernel,
+    signed,
+    unsigned,
+)
+from lmscore.text.spans import LINE_ROLES, NEWLINE, PADDING, Spans, split, up_to_eight
 
 MARKERS = ("<unk>", "<s>", "</s>")
 UNKNOWN, START, END = range(3)
@@ -106,16 +114,9 @@ def _one_per_line(words: Iterable[str]) -> Spans:
 
 
 @inline
-def _up_to_eight(text: Array, start: int, length: int) -> Any:
-    """The bytes as an integer; 0 if there are none."""
-    half = unsigned(32 - 4 * max(min(length, 8), 0))  # a shift by all 64 bits is undefined
-    return eight_bytes(text, start) << half << half
-
-
-@inline
 def _key(text: Array, start: int, length: int) -> tuple[Any, Any]:
-    more = _up_to_eight(text, start + 8, min(length, _KEY_BYTES) - 8) >> unsigned(32)
-    return _up_to_eight(text, start, length), more | unsigned(min(length, 255))
+    more = up_to_eight(text, start + 8, min(length, _KEY_BYTES) - 8) >> unsigned(32)
+    return up_to_eight(text, start, length), more | unsigned(min(length, 255))
 
 
 @inline
@@ -125,7 +126,7 @@ def _home(table: WordTable, text: Array, start: int, length: int) -> Any:
     mixed = head + tail * multiplier
     for offset in range(_KEY_BYTES, length, 8):
         mixed = (mixed ^ mixed >> unsigned(29)) * multiplier
-        mixed += _up_to_eight(text, start + offset, length - offset)
+        mixed += up_to_eight(text, start + offset, length - offset)
     mixed = (mixed ^ mixed >> unsigned(32)) * multiplier
     return signed(mixed >> unsigned(32)) & len(table.slots) - 1
 
@@ -141,8 +142,8 @@ def _probe(table: WordTable, text: Array, start: int, length: int, at: int) -> i
             stored = signed(table.offsets[slot["id"]])
             same = table.offsets[slot["id"] + 1] - stored - 1 == length
             for offset in range(_KEY_BYTES, length * same, 8):
-                ours = _up_to_eight(table.text, stored + offset, length - offset)
-                same &= ours == _up_to_eight(text, start + offset, length - offset)
+                ours = up_to_eight(table.text, stored + offset, length - offset)
+                same &= ours == up_to_eight(text, start + offset, length - offset)
         if same | (slot["tail"] == 0):
             return at
         at = at + 1 & len(table.slots) - 1
@@ -154,7 +155,7 @@ def _fill(slot: Any, text: Array, start: int, length: int, word: int) -> None:
     slot["id"] = word
 
 
-@kernel
+@request_kernel("ids")
 def _find_all(
     words: Array, offsets: Array, slots: Array, text: Array, starts: Array, ends: Array, ids: Array
 ) -> None:

@@ -2,10 +2,12 @@
 
 import secrets
 from itertools import islice
+from typing import Any
 
 from lmscore.answers import Generated, NextWords, Probabilities
 from lmscore.api.access import Access
 from lmscore.api.endpoints import endpoint
+from lmscore.api.json_rows import json_rows
 from lmscore.api.schemas import GenerateRequest, NextRequest, ProbabilityRequest
 from lmscore.api.service import Service
 from lmscore.errors import past_limit
@@ -16,7 +18,7 @@ from lmscore.scoring import (
     encode_context,
     perplexity,
     score_sentences,
-    sentence_results,
+    sentence_columns,
     unknown_word_warnings,
 )
 
@@ -36,14 +38,17 @@ def probability(service: Service, asked: ProbabilityRequest) -> Probabilities:
         model, lambda: score_sentences(model, sentences, asked.context, asked.end, limit)
     )
     totals = scores.totals
+    results: Any = (
+        detailed_results(scores, model.encoder, asked.end)
+        if asked.detail
+        else json_rows(sentence_columns(scores))
+    )
     return {
         **loaded.heading(unknown_word_warnings(totals)),
         "logprob": totals.logprob,
         "perplexity": perplexity(totals.logprob, totals.tokens),
         "perplexity_known": perplexity(totals.known_logprob, totals.tokens - totals.unknown),
-        "results": detailed_results(scores, model.encoder, asked.end)
-        if asked.detail
-        else sentence_results(scores),
+        "results": results,
     }
 
 

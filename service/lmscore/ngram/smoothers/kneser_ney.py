@@ -3,8 +3,8 @@
 import numpy as np
 
 from lmscore.kernels import Array, kernel
-from lmscore.ngram.counting import tally
 from lmscore.ngram.counts import CountLevel, Counts, sentence_openers
+from lmscore.ngram.scattered import tally
 from lmscore.ngram.smoothers import Discounts, Shares, Smoothing, raw_counts, uniform_floor
 
 FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
