@@ -83,7 +83,7 @@ def batches_by_http(bench, label, name, wrapper, sentences):
         orjson.dumps({"model": name, "sentences": one}) for one in in_batches(sentences, 1000)
     ]
     posts = (poster(server, "/probability") for server in (bench.service, wrapper))
-    bench.times(f"1,000 sentences by HTTP, {label}", *side_by_side(bodies, *posts))
+    bench.times(f"1,000 sentences by HTTP, {label}", *side_by_side(bodies, *posts, turn=5))
 
 
 def single_requests(bench, label, name, wrapper, sentences):

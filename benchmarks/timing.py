@@ -18,10 +18,13 @@ def timed(work, *arguments, **named):
     return time.perf_counter() - began
 
 
-def side_by_side(inputs, *contenders, summary=median):
-    """Each contender's time for an input. They take turns, and each sees an input once."""
-    times = [[timed(contender, one) for contender in contenders] for one in inputs]
-    return [summary(own) for own in zip(*times, strict=True)]
+def side_by_side(inputs, *contenders, turn=1, summary=median):
+    """Each contender's time for an input. They take turns of `turn` inputs, and see each once."""
+    times = [[] for _ in contenders]
+    for some in in_batches(inputs, turn):
+        for own, contender in zip(times, contenders, strict=True):
+            own += [timed(contender, one) for one in some]
+    return [summary(own) for own in times]
 
 
 def in_batches(items, size):
