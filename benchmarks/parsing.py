@@ -71,7 +71,7 @@ def against_cky(bench, model, length, sentences, first):
     expected = read_records(DATA / "grammars/treebank.expected.jsonl")[first:]
     for line, right in zip(cky(sentences).splitlines(), expected, strict=False):
         assert abs(float(line.split()[0]) - right["best"]) < 1e-2
-    repeats = 400 // length**2 * 5 or 1
+    repeats = 64_000 // length**3
     ours, theirs, loading = side_by_side(
         [sentences * repeats] * 5, lambda lines: [*map(parse, lines)], cky, lambda _: cky([])
     )

@@ -1,11 +1,10 @@
 """Sentences in, scores out, for any kind of model."""
 
 import math
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
-from lmscore.answers import SentenceScore, TokenScore
 from lmscore.errors import past_limit
 from lmscore.kernels import Array, request_kernel, unsigned
 from lmscore.model import LanguageModel, TokenScores
@@ -72,40 +71,6 @@ def unknown_word_warnings(totals: Totals) -> list[str]:
         f"{totals.unknown:,} of the {totals.words:,} words are unknown to the model. "
         "Check that it is the right model, and that its tokenizer suits the text."
     ]
-
-
-def sentence_columns(scores: Scores) -> dict[str, Array]:
-    """The fields of each SentenceScore."""
-    return {
-        "logprob": scores.logprobs,
-        "probability": np.exp(np.minimum(scores.logprobs, 709)),  # ARPA weights can be anything
-        "words": scores.words,
-        "unknown": scores.unknown,
-    }
-
-
-def detailed_results(scores: Scores, encoder: Encoder, end: bool) -> list[SentenceScore]:
-    batch, (logprobs, lengths) = scores.batch, scores.tokens
-    columns = (
-        encoder.spell(batch),
-        logprobs.tolist(),
-        (batch.ids == UNKNOWN).tolist(),
-        [None] * len(logprobs) if lengths is None else lengths.tolist(),
-    )
-    tokens: list[TokenScore] = [
-        {"token": token, "logprob": logprob, "unknown": unknown, "ngram_length": length}
-        for token, logprob, unknown, length in zip(*columns, strict=True)
-    ]
-    plain = sentence_columns(scores)
-    rows = zip(*(column.tolist() for column in plain.values()), strict=True)
-    results = cast(list[SentenceScore], [dict(zip(plain, row, strict=True)) for row in rows])
-    for result, logprob, first in zip(
-        results, scores.logprobs.tolist(), batch.offsets.tolist(), strict=False
-    ):
-        result["log10prob"] = logprob / math.log(10)
-        result["perplexity"] = perplexity(logprob, result["words"] + end)
-        result["tokens"] = tokens[first : first + result["words"] + end]
-    return results
 
 
 @request_kernel("ids")

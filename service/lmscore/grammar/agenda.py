@@ -3,13 +3,13 @@
 Adding one is two plain stores, with no read or branch, which matters in the parser's inner loop.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from lmscore.kernels import Array, eight_bytes, inline, lowest_bit, unsigned
+from lmscore.kernels import VECTOR_BYTES, Array, inline, lanes_between, lowest_bit, unsigned
 
-BLOCK = 64
+BLOCK = VECTOR_BYTES
 
 
 class Agenda(NamedTuple):
@@ -19,38 +19,33 @@ class Agenda(NamedTuple):
 
 def new_agenda(size: int) -> Agenda:
     blocks = size // BLOCK + 1
-    return Agenda(np.zeros(blocks * BLOCK, np.uint8), np.zeros(blocks + 8, np.uint8))
+    return Agenda(np.zeros(blocks * BLOCK, np.uint8), np.zeros(blocks + BLOCK, np.uint8))
 
 
 @inline
 def mark(agenda: Agenda, index: int) -> None:
     agenda.members[unsigned(index)] = 1
-    agenda.blocks[unsigned(index) >> unsigned(6)] = 1
+    agenda.blocks[unsigned(index) // unsigned(BLOCK)] = 1
 
 
 @inline
 def next_block(agenda: Agenda, block: int) -> int:
     """The first block from this one on that has a member, or -1."""
-    while block < len(agenda.blocks) - 8:
-        marks = eight_bytes(agenda.blocks, block)
+    while block < len(agenda.blocks) - BLOCK:
+        marks = lanes_between(agenda.blocks, block, 1, 1)
         if marks:
-            return block + (lowest_bit(marks) >> 3)
-        block += 8
+            return block + lowest_bit(marks)
+        block += BLOCK
     return -1
 
 
 @inline
-def _bits(agenda: Agenda, block: int) -> Any:
-    bits = unsigned(0)
-    for offset in range(0, BLOCK, 8):
-        # The product gathers eight bytes of 0 or 1 in its top eight bits.
-        spread = eight_bytes(agenda.members, block * BLOCK + offset)
-        bits |= spread * unsigned(0x0102040810204080) >> unsigned(56) << unsigned(offset)
-    return bits
+def _bits(agenda: Agenda, block: int) -> int:
+    return lanes_between(agenda.members, block * BLOCK, 1, 1)
 
 
 @inline
-def take_block(agenda: Agenda, block: int) -> Any:
+def take_block(agenda: Agenda, block: int) -> int:
     """Remove a block's members, and return them as bits."""
     bits = _bits(agenda, block)
     for offset in range(BLOCK):
@@ -70,5 +65,5 @@ def take_lowest(agenda: Agenda, at_least: int, limit: int) -> int:
     if index >= limit:
         return -1
     agenda.members[index] = 0
-    agenda.blocks[block] = bits & bits - unsigned(1) != 0
+    agenda.blocks[block] = bits & bits - 1 != 0
     return index

@@ -46,6 +46,7 @@ class Network(NamedTuple):
     nodes: Array
     first_waiting: int
     steps: Graph  # within a cell
+    step_keys: Array  # the `key` of each step's target
     left_corners: Graph  # from a nonterminal to those that it can begin with
     # From a word to each symbol X that can begin with it, at X; and to each nonterminal or
     # skipping state n that it can follow, at first_waiting + n. The last node is always reached.
@@ -140,6 +141,7 @@ class CompiledGrammar:
             nodes,
             first_waiting,
             sorted_graph(first_waiting, sources[by_source], targets[by_source]),
+            nodes["key"][targets[by_source]],
             graph_of(first_waiting, node_of[trie.head[corners]], node_of[trie.awaits[corners]]),
             self._lookahead(nodes["key"][node_of], first_waiting, openers, skippers),
         )

@@ -52,6 +52,8 @@ class _Scratch(NamedTuple):
     places: Array  # see index_predictions
     stamps: Array  # for Network.lookahead: 2j + 1 if reached in column j, 2j + 2 if predicted too
     queue: Array  # the symbols awaited in this column
+    live: Array  # in the place of each node's steps, those that the next word can carry on
+    live_ends: Array  # for each node: the column for which that was worked out, and where they end
 
 
 def fill(
@@ -63,11 +65,12 @@ def fill(
     """
     size, symbols = len(network.nodes), network.first_waiting
     columns, keys = len(sentence.lookahead), len(network.lookahead.starts) - 1
+    lengths = columns, symbols, symbols, keys, keys, len(network.step_keys), 2 * symbols
     scratch = _Scratch(
         np.empty(size, WEIGHT),
         new_agenda(size),
         new_agenda(columns),
-        *(np.empty(length, np.uint32) for length in (columns, symbols, symbols, keys, keys)),
+        *(np.empty(length, np.uint32) for length in lengths),
     )
     return _fill(network, weights, sentence, chart, scratch, kept, deadline)
 
@@ -117,7 +120,7 @@ def _fill(
 def _clear(scratch: _Scratch, in_logs: bool) -> None:
     for node in range(len(scratch.sums)):
         scratch.sums[node]["best"] = scratch.sums[node]["total"] = zero(in_logs)
-    scratch.due[:] = scratch.waiting[:] = scratch.places[:] = NONE
+    scratch.due[:] = scratch.waiting[:] = scratch.places[:] = scratch.live_ends[:] = NONE
     scratch.stamps[:] = 0
     scratch.stamps[-1] = NONE
 
@@ -185,7 +188,7 @@ def _store_cell(
         if count == len(chart.items):
             return OUT_OF_SPACE, awaited
         if _store_item(network, weights, chart, scratch, node, predicted, j, count):
-            _step_within_cell(network, weights, chart, scratch, node, count)
+            _step_within_cell(network, weights, chart, scratch, node, count, j)
             if predicted[0] <= scratch.places[node] < predicted[1]:
                 _schedule(
                     chart, scratch, chart.predictions[scratch.places[node]]["groups"], j, count
@@ -200,7 +203,7 @@ def _store_cell(
         bits = take_block(scratch.touched, block)
         while bits:
             node = block * BLOCK + lowest_bit(bits)
-            bits &= bits - unsigned(1)
+            bits &= bits - 1
             count += _store_item(network, weights, chart, scratch, node, predicted, j, count)
         block = next_block(scratch.touched, block)
 
@@ -242,12 +245,24 @@ def _store_item(
 
 @inline
 def _step_within_cell(
-    network: Network, weights: Weights, chart: Chart, scratch: _Scratch, node: int, index: int
+    network: Network,
+    weights: Weights,
+    chart: Chart,
+    scratch: _Scratch,
+    node: int,
+    index: int,
+    j: int,
 ) -> None:
     """[i, X, j] gives [i, A -> . rest, j] for each rule A -> X rest; or a dot skips a symbol."""
     best, total, in_logs = chart.items[index]["best"], chart.items[index]["total"], weights.in_logs
-    starts = network.steps.starts
-    for edge in range(unsigned(starts[node]), unsigned(starts[node + 1])):
+    first = end = signed(network.steps.starts[node])
+    if scratch.live_ends[2 * node] != j:  # all the cells of a column have the same next word
+        for edge in range(unsigned(first), unsigned(network.steps.starts[node + 1])):
+            scratch.live[unsigned(end)] = edge
+            end += scratch.stamps[network.step_keys[edge]] > 2 * j
+        scratch.live_ends[2 * node], scratch.live_ends[2 * node + 1] = j, end
+    for place in range(unsigned(first), unsigned(scratch.live_ends[2 * node + 1])):
+        edge = scratch.live[place]
         _add_product(
             scratch, network.steps.targets[edge], weights.steps[edge], best, total, in_logs
         )

@@ -25,12 +25,12 @@ class WordErrors:
         lengths = np.diff(batch.offsets[: len(references) + 1]) - 1
         if not lengths.any():
             raise InvalidError("The references hold no words, so there is no error rate.")
-        self._lists, self._owners, self._reference_words = lists, lists.owners(), int(lengths.sum())
-        paired = [words[owner] for owner in self._owners.tolist()]
+        self._lists, self._reference_words = lists, int(lengths.sum())
+        paired = [words[owner] for owner in lists.owners.tolist()]
         self.errors: Array = cpdist(
             paired, words[len(references) :], scorer=Levenshtein.distance, dtype=np.int64
         ).ravel()
-        self.errors *= np.array([reference is not None for reference in references])[self._owners]
+        self.errors *= np.array([reference is not None for reference in references])[lists.owners]
         empty = np.diff(lists.offsets) == 0
         self._unheard = int(lengths[empty].sum())
         self._firsts, self._sizes = lists.offsets[:-1][~empty], np.diff(lists.offsets)[~empty]

@@ -21,10 +21,12 @@ class Lists(NamedTuple):
     texts: list[str]
     scores: Array
     offsets: Array
+    owners: Array  # the list that each hypothesis is in
     kind: ScoreKind | Literal["none"]
 
-    def owners(self) -> Array:
-        return np.arange(len(self.offsets) - 1).repeat(np.diff(self.offsets))
+    def positions(self) -> Array:
+        positions: Array = np.arange(len(self.owners)) - self.offsets[self.owners]
+        return positions
 
 
 def flatten(lists: Sequence[Sequence[Hypothesis]], kind: ScoreKind) -> Lists:
@@ -33,14 +35,15 @@ def flatten(lists: Sequence[Sequence[Hypothesis]], kind: ScoreKind) -> Lists:
     offsets = np.array([0, *accumulate(map(len, lists))])
     if not hypotheses:
         raise InvalidError("hypotheses: every list is empty. Send at least one hypothesis.")
+    owners = np.arange(len(lists)).repeat(offsets[1:] - offsets[:-1])
+    unscored = Lists(hypotheses, texts, np.zeros(len(texts)), offsets, owners, "none")
     if kind == "rank":
-        positions = np.arange(1, len(texts) + 1) - offsets[:-1].repeat(np.diff(offsets))
-        return Lists(hypotheses, texts, 0.0 - np.log(positions), offsets, kind)
+        return unscored._replace(scores=0.0 - np.log(unscored.positions() + 1), kind=kind)
 
     given = [None if isinstance(one, str) else one.get("score") for one in hypotheses]
     missing = given.count(None)
     if missing == len(given):
-        return Lists(hypotheses, texts, np.zeros(missing), offsets, "none")
+        return unscored
     if missing:
         raise InvalidError(
             f"{_place(offsets, given.index(None))} has no score, but others do. Give every "
@@ -57,7 +60,7 @@ def flatten(lists: Sequence[Sequence[Hypothesis]], kind: ScoreKind) -> Lists:
             scores = np.log(scores)
     elif kind != "log":
         scores = 0.0 - scores if kind == "cost" else scores * math.log(10)
-    return Lists(hypotheses, texts, scores, offsets, kind)
+    return Lists(hypotheses, texts, scores, offsets, owners, kind)
 
 
 def _place(offsets: Array, index: int) -> str:

@@ -4,12 +4,11 @@ total = score + lm_weight * (logprob - unknown_penalty * unknown) + word_bonus *
 """
 
 import math
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from lmscore.answers import Ranked, Weights
+from lmscore.answers import Weights
 from lmscore.kernels import Array, request_kernel
 from lmscore.model import LanguageModel
 from lmscore.rescoring.boosts import boost_sums
@@ -65,34 +64,13 @@ def weigh(terms: Terms, offsets: Array, weights: Weights) -> Weighed:
     return Weighed(results[0], results[1], results[2], hopeless)
 
 
-def ranked_lists(
-    lists: Lists, terms: Terms, weighed: Weighed, top_n: int | None
-) -> list[list[Ranked]]:
-    """Each list best first, with ties in input order."""
-    totals, keys, posteriors = (column.tolist() for column in weighed[:3])
-    scores, logprobs, unknown, words, boosts = (column.tolist() for column in terms)
-    texts, hypotheses, offsets = lists.texts, lists.hypotheses, lists.offsets.tolist()
-    ranked = []
-    for first, end in pairwise(offsets):
-        results = []
-        for i in sorted(range(first, end), key=keys.__getitem__, reverse=True)[:top_n]:
-            result: Ranked = {
-                "index": i - first,
-                "text": texts[i],
-                "total": totals[i],
-                "score": scores[i],
-                "logprob": logprobs[i],
-                "words": words[i],
-                "unknown": unknown[i],
-                "boost": boosts[i],
-                "posterior": posteriors[i],
-            }
-            hypothesis = hypotheses[i]
-            if not isinstance(hypothesis, str) and "meta" in hypothesis:
-                result["meta"] = hypothesis["meta"]
-            results.append(result)
-        ranked.append(results)
-    return ranked
+def best_first(lists: Lists, keys: Array, top_n: int | None) -> tuple[Array, Array]:
+    """The hypotheses to show, with ties in input order; and where each list begins among them."""
+    order = np.lexsort((-keys, lists.owners))
+    if top_n is None:
+        return order, lists.offsets
+    shown = np.flatnonzero(lists.positions() < top_n)
+    return order[shown], shown.searchsorted(lists.offsets)
 
 
 @request_kernel("scores")

@@ -23,7 +23,7 @@ _MAX_PENALTY = 30.0
 
 
 def tune(lists: Lists, terms: Terms, errors: WordErrors) -> Weights:
-    owners = lists.owners()
+    owners = lists.owners
     scale = _spread(terms.scores, owners) / (_spread(terms.logprobs, owners) or 1)
     bonus_scale = scale or 1.0
 

@@ -14,7 +14,7 @@ from lmscore.answers import TokenizerName
 from lmscore.kernels import Array
 from lmscore.text.encoding import Encoder, unknown_spans
 from lmscore.text.tokenizers import fold, tokenize
-from lmscore.text.vocabulary import ABSENT, UNKNOWN, Vocabulary, VocabularyBuilder
+from lmscore.text.vocabulary import ABSENT, MARKERS, UNKNOWN, Vocabulary, VocabularyBuilder
 
 Token = tuple[int, str]  # an id, and the text that it was read from
 
@@ -59,10 +59,10 @@ class MatchingEncoder(Encoder):
     ) -> tuple[Array, Callable[[], list[str]]]:
         spans = tokenize("whitespace", lines)
         found = self.vocabulary.find(spans)
-        missed = (found == ABSENT) | (found == UNKNOWN)
-        if not missed.any():
-            return found, list
+        if ABSENT not in found:
+            return found, lambda: [MARKERS[UNKNOWN]] * np.count_nonzero(found == UNKNOWN)
 
+        missed = (found == ABSENT) | (found == UNKNOWN)
         distinct = VocabularyBuilder()
         which = distinct.add(unknown_spans(spans, found))
         readings = [

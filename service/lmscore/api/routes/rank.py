@@ -5,13 +5,14 @@ from flask import request
 from lmscore.answers import RankedUtterance, Ranking, Tuning, Weights
 from lmscore.api.access import Access
 from lmscore.api.endpoints import endpoint
+from lmscore.api.results import ranked_lists
 from lmscore.api.schemas import ListsRequest, RankRequest, TuneRequest, Utterance
 from lmscore.api.service import Service
 from lmscore.errors import InvalidError
 from lmscore.rescoring import tuning
 from lmscore.rescoring.error_rate import WordErrors
 from lmscore.rescoring.lists import Lists, flatten
-from lmscore.rescoring.ranking import Terms, default_weights, measure, ranked_lists, weigh
+from lmscore.rescoring.ranking import Terms, default_weights, measure, weigh
 from lmscore.scoring import unknown_word_warnings
 from lmscore.store.names import Reference
 from lmscore.store.registry import Loaded

@@ -2,23 +2,20 @@
 
 import secrets
 from itertools import islice
-from typing import Any
 
 from lmscore.answers import Generated, NextWords, Probabilities
 from lmscore.api.access import Access
 from lmscore.api.endpoints import endpoint
-from lmscore.api.json_rows import json_rows
+from lmscore.api.results import sentence_scores
 from lmscore.api.schemas import GenerateRequest, NextRequest, ProbabilityRequest
 from lmscore.api.service import Service
 from lmscore.errors import past_limit
 from lmscore.grammar.chart import workspace
 from lmscore.prediction import likeliest_words, sample_sentences
 from lmscore.scoring import (
-    detailed_results,
     encode_context,
     perplexity,
     score_sentences,
-    sentence_columns,
     unknown_word_warnings,
 )
 
@@ -38,17 +35,12 @@ def probability(service: Service, asked: ProbabilityRequest) -> Probabilities:
         model, lambda: score_sentences(model, sentences, asked.context, asked.end, limit)
     )
     totals = scores.totals
-    results: Any = (
-        detailed_results(scores, model.encoder, asked.end)
-        if asked.detail
-        else json_rows(sentence_columns(scores))
-    )
     return {
         **loaded.heading(unknown_word_warnings(totals)),
         "logprob": totals.logprob,
         "perplexity": perplexity(totals.logprob, totals.tokens),
         "perplexity_known": perplexity(totals.known_logprob, totals.tokens - totals.unknown),
-        "results": results,
+        "results": sentence_scores(scores, model.encoder, asked.end, asked.detail),
     }
 
 

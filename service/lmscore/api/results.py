@@ -1,0 +1,59 @@
+"""The long lists of an answer, as JSON. answers.py gives the fields of each."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from lmscore.api.json_rows import LEFT_OUT, json_groups, json_rows
+from lmscore.rescoring.lists import Lists
+from lmscore.rescoring.ranking import Terms, Weighed, best_first
+from lmscore.scoring import Scores, perplexity
+from lmscore.text.encoding import Encoder
+from lmscore.text.vocabulary import END, UNKNOWN
+
+
+def sentence_scores(scores: Scores, encoder: Encoder, end: bool, detail: bool) -> Any:
+    logprobs, words = scores.logprobs, scores.words
+    columns: dict[str, Any] = {
+        "logprob": logprobs,
+        "probability": np.exp(np.minimum(logprobs, 709)),  # ARPA weights can be anything
+        "words": words,
+        "unknown": scores.unknown,
+    }
+    if detail:
+        columns["log10prob"] = logprobs / math.log(10)
+        columns["perplexity"] = list(map(perplexity, logprobs.tolist(), (words + end).tolist()))
+        columns["tokens"] = _token_scores(scores, encoder, end)
+    return json_rows(columns)
+
+
+def _token_scores(scores: Scores, encoder: Encoder, end: bool) -> list[Any]:
+    batch, (logprobs, lengths) = scores.batch, scores.tokens
+    columns: dict[str, Any] = {
+        "token": encoder.spell(batch),
+        "logprob": logprobs,
+        "unknown": batch.ids == UNKNOWN,
+        "ngram_length": [None] * len(logprobs) if lengths is None else lengths,
+    }
+    scored = np.flatnonzero((batch.ids != END) | end)
+    return json_groups(columns, scored, scored.searchsorted(batch.offsets))
+
+
+def ranked_lists(lists: Lists, terms: Terms, weighed: Weighed, top_n: int | None) -> list[Any]:
+    columns: dict[str, Any] = {
+        "index": lists.positions(),
+        "text": lists.texts,
+        "total": weighed.totals,
+        "score": terms.scores,
+        "logprob": terms.logprobs,
+        "words": terms.words,
+        "unknown": terms.unknown,
+        "boost": terms.boosts,
+        "posterior": weighed.posteriors,
+        "meta": [
+            LEFT_OUT if isinstance(one, str) else one.get("meta", LEFT_OUT)
+            for one in lists.hypotheses
+        ],
+    }
+    return json_groups(columns, *best_first(lists, weighed.keys, top_n))
