@@ -1121,6 +1121,24 @@ components:
       - warnings
       title: Description
       type: object
+    ErrorCounts:
+      description: The same as whole numbers, which can be added up over batches.
+      properties:
+        first_pass:
+          type: integer
+        rescored:
+          type: integer
+        oracle:
+          type: integer
+        reference_words:
+          type: integer
+      required:
+      - first_pass
+      - rescored
+      - oracle
+      - reference_words
+      title: ErrorCounts
+      type: object
     ErrorRates:
       description: Word errors over reference words.
       properties:
@@ -1663,8 +1681,8 @@ components:
           anyOf:
           - items:
               anyOf:
-              - type: string
               - $ref: '#/components/schemas/Hypothesis'
+              - type: string
             minItems: 1
             type: array
           - type: 'null'
@@ -1788,6 +1806,8 @@ components:
           type: array
         wer:
           $ref: '#/components/schemas/ErrorRates'
+        word_errors:
+          $ref: '#/components/schemas/ErrorCounts'
       required:
       - model
       - version
@@ -2115,8 +2135,8 @@ components:
         hypotheses:
           items:
             anyOf:
-            - type: string
             - $ref: '#/components/schemas/Hypothesis'
+            - type: string
           type: array
         reference:
           anyOf:

@@ -66,16 +66,15 @@ class Wrapper(Process):
 
 
 def create_app():
-    """No validation, tokenizer, log or metrics, and nothing in the answer but the numbers."""
+    """No validation, tokenizer, log or metrics; nor unknown words, posteriors or totals."""
     app, score = Flask(__name__), load(os.environ["KENLM_MODEL"]).score
-    weight = 0.4 * math.log(10)
+    ln10 = math.log(10)
 
     def ranked(hypotheses):
-        results = [
-            {"text": one["text"], "total": one["score"] + weight * score(one["text"])}
-            for one in hypotheses
-        ]
-        return sorted(results, key=lambda one: -one["total"])
+        for index, one in enumerate(hypotheses):
+            one["index"], one["logprob"] = index, score(one["text"]) * ln10
+            one["total"] = one["score"] + 0.4 * one["logprob"]
+        return sorted(hypotheses, key=lambda one: -one["total"])
 
     @app.post("/probability")
     def probability():

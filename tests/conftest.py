@@ -4,7 +4,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.data import DATA
+from lmscore import Client
+from tests.data import DATA, ROOT
 from tests.processes import Redis, Service
 
 settings.register_profile(
@@ -42,10 +43,17 @@ def redis(tmp_path_factory):
 def service(tmp_path_factory, redis):
     """Two workers on Redis, shared by all tests that do it no harm."""
     folder = tmp_path_factory.mktemp("service")
-    with Service(folder, redis_url=redis.url, workers=2, parse_threads=2) as running:
+    demo = "--demo", ROOT / "examples/demo"
+    with Service(folder, *demo, redis_url=redis.url, workers=2, parse_threads=2) as running:
         yield running
         assert "late_compile" not in running.log()
         assert '"fault"' not in running.log()
+
+
+@pytest.fixture(scope="session")
+def client(service):
+    with Client(service.url) as connected:
+        yield connected
 
 
 @pytest.fixture

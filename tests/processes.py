@@ -32,6 +32,13 @@ def clean_environment(**settings):
     return inherited | {f"LMSCORE_{name.upper()}": str(value) for name, value in settings.items()}
 
 
+def run_python(*arguments, status=0, stdin=b"", **settings):
+    command, environment = [sys.executable, *map(str, arguments)], clean_environment(**settings)
+    done = subprocess.run(command, input=stdin, capture_output=True, env=environment, timeout=600)
+    assert done.returncode == status, done.stderr.decode()
+    return done.stdout.decode(), done.stderr.decode()
+
+
 class Process:
     """A server in a process group of its own, with its output in a file."""
 
@@ -128,6 +135,10 @@ class Service(Process):
             launchers = [child for worker in self.workers() for child in worker.children()]
             return [child for launcher in launchers for child in launcher.children()]
         return []
+
+    def run(self, *arguments, status=0, stdin=b""):
+        """The command line, aimed at this service. Returns its output and its error output."""
+        return run_python("-m", "lmscore", *arguments, status=status, stdin=stdin, url=self.url)
 
     def call(self, path, status=200, **fields):
         if "lambda_" in fields:

@@ -1,1 +1,33 @@
-"""Language-model scoring as a service."""
+"""Language-model scoring as a service. Importing this loads only the client."""
+
+from lmscore.client.calls import Client
+from lmscore.client.hook import Rescorer
+from lmscore.errors import (
+    BusyError,
+    ConflictError,
+    ForbiddenError,
+    InvalidError,
+    LimitError,
+    LmscoreError,
+    NotFoundError,
+    UnauthorizedError,
+    UnavailableError,
+    UnreachableError,
+    UnreadableError,
+)
+
+__all__ = [
+    "BusyError",
+    "Client",
+    "ConflictError",
+    "ForbiddenError",
+    "InvalidError",
+    "LimitError",
+    "LmscoreError",
+    "NotFoundError",
+    "Rescorer",
+    "UnauthorizedError",
+    "UnavailableError",
+    "UnreachableError",
+    "UnreadableError",
+]

@@ -153,11 +153,30 @@ class ErrorRates(TypedDict):
     oracle: float
 
 
+class ErrorCounts(TypedDict):
+    """The same as whole numbers, which can be added up over batches."""
+
+    first_pass: int
+    rescored: int
+    oracle: int
+    reference_words: int
+
+
+def error_rates(counts: ErrorCounts) -> ErrorRates:
+    words = counts["reference_words"]
+    return {
+        "first_pass": counts["first_pass"] / words,
+        "rescored": counts["rescored"] / words,
+        "oracle": counts["oracle"] / words,
+    }
+
+
 class Ranking(Answer):
     weights: Weights
     results: NotRequired[list[Ranked]]
     utterances: NotRequired[list[RankedUtterance]]
     wer: NotRequired[ErrorRates]
+    word_errors: NotRequired[ErrorCounts]
 
 
 class Tuning(Answer):

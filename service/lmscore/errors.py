@@ -52,6 +52,10 @@ class DamagedError(UnavailableError):
     """What the store holds is not what was written to it."""
 
 
+class UnreachableError(UnavailableError):
+    """The client got no answer from the service."""
+
+
 def problem(status: int, detail: str) -> Problem:
     title = HTTPStatus(status).phrase
     return {"type": "about:blank", "title": title, "status": int(status), "detail": detail}

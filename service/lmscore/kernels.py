@@ -76,9 +76,9 @@ def inline(function: Function) -> Function:
     return cast(Function, compiler(function))
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    array = context.make_array(signature.args[0])(context, builder, arguments[0])
-    index = context.cast(builder, arguments[1], signature.args[1], types.intp)
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, at: int = 0) -> Any:
+    array = context.make_array(signature.args[at])(context, builder, arguments[at])
+    index = context.cast(builder, arguments[at + 1], signature.args[at + 1], types.intp)
     return builder.gep(array.data, [index])
 
 
@@ -121,6 +121,19 @@ def _lanes_between(_: Any, array: Any, index: Any, low: Any, high: Any) -> Any:
     return types.int64(array, index, low, high), generate
 
 
+def _copy_vector(_: Any, source: Any, start: Any, target: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = ir.VectorType(ir.IntType(8), VECTOR_BYTES).as_pointer()
+        origin, destination = (
+            builder.bitcast(_address(context, builder, signature, arguments, at), pointer)
+            for at in (0, 2)
+        )
+        builder.store(builder.load(origin, align=1), destination, align=1)
+        return context.get_dummy_value()
+
+    return types.void(source, start, target, index), generate
+
+
 def _choose(typing: Any, condition: Any, one: Any, other: Any) -> Any:
     kind = typing.unify_types(one, other)
 
@@ -157,6 +170,8 @@ prefetch: Callable[[Array, Any], None] = intrinsic(_prefetch)
 eight_bytes: Callable[[Array, Any], Any] = intrinsic(_eight_bytes)
 # Bit i says whether low <= array[index + i] <= high, for the VECTOR_BYTES from that index on.
 lanes_between: Callable[[Array, Any, int, int], int] = intrinsic(_lanes_between)
+# Copy the VECTOR_BYTES from source[start] on to target[index] on.
+copy_vector: Callable[[Array, int, Array, int], None] = intrinsic(_copy_vector)
 # `one if condition else other` without a branch, for a condition that cannot be predicted.
 choose: Callable[[Any, Any, Any], Any] = intrinsic(_choose)
 # The position of the lowest set bit of a 64-bit integer, or 64.

@@ -14,6 +14,7 @@ import orjson
 from lmscore.kernels import (
     VECTOR_BYTES,
     Array,
+    copy_vector,
     inline,
     lanes_between,
     lowest_bit,
@@ -68,8 +69,8 @@ def _value_end(text: Array, at: int) -> int:
 
 @inline
 def _copy(text: Array, start: int, end: int, result: Array, length: int) -> int:
-    for offset in range(unsigned(end - start)):
-        result[unsigned(length) + offset] = text[unsigned(start) + offset]
+    for offset in range(0, end - start, VECTOR_BYTES):  # the excess is overwritten later
+        copy_vector(text, start + offset, result, length + offset)
     return length + end - start
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from lmscore.api.json_rows import LEFT_OUT, json_groups, json_rows
-from lmscore.rescoring.lists import Lists
+from lmscore.rescoring.lists import Lists, field_of
 from lmscore.rescoring.ranking import Terms, Weighed, best_first
 from lmscore.scoring import Scores, perplexity
 from lmscore.text.encoding import Encoder
@@ -51,9 +51,6 @@ def ranked_lists(lists: Lists, terms: Terms, weighed: Weighed, top_n: int | None
         "unknown": terms.unknown,
         "boost": terms.boosts,
         "posterior": weighed.posteriors,
-        "meta": [
-            LEFT_OUT if isinstance(one, str) else one.get("meta", LEFT_OUT)
-            for one in lists.hypotheses
-        ],
+        "meta": field_of(lists.hypotheses, "meta", LEFT_OUT),
     }
     return json_groups(columns, *best_first(lists, weighed.keys, top_n))

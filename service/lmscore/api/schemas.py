@@ -66,8 +66,9 @@ class Hypothesis(TypedDict):
     meta: NotRequired[Meta]
 
 
+_Text = Annotated[str, AfterValidator(lambda text: {"text": text})]
 Hypotheses = Annotated[
-    list[Annotated[str | Hypothesis, Field(union_mode="left_to_right")]], Field(fail_fast=True)
+    list[Annotated[Hypothesis | _Text, Field(union_mode="left_to_right")]], Field(fail_fast=True)
 ]
 
 

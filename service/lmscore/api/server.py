@@ -47,6 +47,7 @@ def serve(settings: Settings, prepare: Callable[[], None] = lambda: None) -> Non
     # A thread that wants the GIL waits this long for a busy one, several times in each request.
     sys.setswitchinterval(0.0005)
     _keep_freed_memory()
+    gc.set_threshold(50_000)  # a batch makes many objects, and no cycles
     gc.freeze()  # or the collector would copy the pages that the workers share
     _Server(settings).run()
 

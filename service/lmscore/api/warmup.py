@@ -50,7 +50,7 @@ def warm_up() -> None:
     models: list[GrammarModel | NgramModel] = [_ngram_model(), GrammarModel(grammar, "words")]
     for model in models:
         for size in (1, LONG_ARRAY):
-            lists = flatten([["a a", *["b"] * (1 if model.parses else size)]], "rank")
+            lists = flatten([[{"text": "a a"}] * (1 if model.parses else size)], "rank")
             terms, _ = measure(model, lists, {"a": 1.0}, "a")
             weigh(terms, lists.offsets, default_weights(lists.kind))
         (words,) = model.encoder.encode(["a a"]).sentences()

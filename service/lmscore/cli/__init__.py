@@ -1,15 +1,33 @@
 """The `lmscore` command."""
 
+from typing import Any
+
 import typer
 
-from lmscore.cli import serving
+from lmscore.cli import asking, managing, rescoring, serving, training
+from lmscore.cli.session import reporting
 
 app = typer.Typer(
     help="Train n-gram models and grammars, and score, rank and parse with them.",
+    epilog="Commands call the service at LMSCORE_URL, with the key in LMSCORE_API_KEY. "
+    "Exit status: 0 done, 1 a sentence was not accepted, 2 bad input, 3 no such model, "
+    "4 not allowed, 5 the service is down or busy.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(serving.serve)
-app.command("compile")(serving.compile_kernels)
-app.command()(serving.openapi)
+_PANELS: dict[str, list[Any]] = {
+    "Run the service": [serving.serve, serving.compile_, serving.openapi],
+    "Make and manage models": [
+        training.train,
+        managing.models,
+        managing.export,
+        managing.delete,
+        managing.restore,
+    ],
+    "Use a model": [asking.score, asking.rank, asking.parse, asking.next_, asking.generate],
+    "Rescore speech": [rescoring.rescore, rescoring.tune],
+}
+for _panel, _commands in _PANELS.items():
+    for _command in _commands:
+        app.command(_command.__name__.rstrip("_"), rich_help_panel=_panel)(reporting(_command))

@@ -48,17 +48,12 @@ def serve(
         raise typer.Exit(2) from None
 
     from lmscore.api import server
-    from lmscore.errors import LmscoreError
     from lmscore.training.demo import train_missing
 
-    try:
-        server.serve(settings, lambda: train_missing(demo, settings) if demo else None)
-    except LmscoreError as error:
-        typer.echo(error, err=True)
-        raise typer.Exit(1) from None
+    server.serve(settings, lambda: train_missing(demo, settings) if demo else None)
 
 
-def compile_kernels() -> None:
+def compile_() -> None:
     """Compile the kernels now, so that the first start is quick."""
     from lmscore.api.logs import configure_logs
     from lmscore.api.warmup import warm_up

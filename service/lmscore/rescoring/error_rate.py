@@ -6,8 +6,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cpdist
 
-from lmscore.answers import ErrorRates
-from lmscore.errors import InvalidError
+from lmscore.answers import ErrorCounts
 from lmscore.kernels import Array
 from lmscore.rescoring.fillers import without_fillers
 from lmscore.rescoring.lists import Lists
@@ -23,9 +22,7 @@ class WordErrors:
         ids = batch.ids.tolist()
         words = [ids[first : end - 1] for first, end in pairwise(batch.offsets.tolist())]
         lengths = np.diff(batch.offsets[: len(references) + 1]) - 1
-        if not lengths.any():
-            raise InvalidError("The references hold no words, so there is no error rate.")
-        self._lists, self._reference_words = lists, int(lengths.sum())
+        self._lists, self.reference_words = lists, int(lengths.sum())
         paired = [words[owner] for owner in lists.owners.tolist()]
         self.errors: Array = cpdist(
             paired, words[len(references) :], scorer=Levenshtein.distance, dtype=np.int64
@@ -35,21 +32,18 @@ class WordErrors:
         self._unheard = int(lengths[empty].sum())
         self._firsts, self._sizes = lists.offsets[:-1][~empty], np.diff(lists.offsets)[~empty]
 
-    def rate(self, keys: Array) -> float:
+    def count(self, keys: Array) -> int:
         """Of choosing the first hypothesis with the highest key in each list."""
         best = np.flatnonzero(keys == np.maximum.reduceat(keys, self._firsts).repeat(self._sizes))
-        chosen = best[best.searchsorted(self._firsts)]
-        return self._fraction(self.errors[chosen].sum())
+        return int(self.errors[best[best.searchsorted(self._firsts)]].sum()) + self._unheard
 
     def expected_rate(self, posteriors: Array) -> float:
-        return self._fraction((self.errors * posteriors).sum())
+        return float((self.errors * posteriors).sum() + self._unheard) / self.reference_words
 
-    def rates(self, keys: Array) -> ErrorRates:
+    def counts(self, keys: Array) -> ErrorCounts:
         return {
-            "first_pass": self.rate(self._lists.scores),
-            "rescored": self.rate(keys),
-            "oracle": self.rate(-self.errors),
+            "first_pass": self.count(self._lists.scores),
+            "rescored": self.count(keys),
+            "oracle": self.count(-self.errors),
+            "reference_words": self.reference_words,
         }
-
-    def _fraction(self, errors: float) -> float:
-        return float(errors + self._unheard) / self._reference_words

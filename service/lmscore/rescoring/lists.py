@@ -1,8 +1,8 @@
 """N-best lists as flat arrays, with every kind of score turned into a natural logarithm."""
 
 import math
-from collections.abc import Mapping, Sequence
-from itertools import accumulate
+from collections.abc import Sequence
+from itertools import accumulate, chain, repeat
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from lmscore.answers import ScoreKind
 from lmscore.errors import InvalidError
 from lmscore.kernels import Array
 
-Hypothesis = str | Mapping[str, Any]  # with "text", and perhaps "score" and "meta"
+Hypothesis = Any  # a dictionary with "text", and perhaps "score" and "meta"
 
 
 class Lists(NamedTuple):
@@ -30,8 +30,8 @@ class Lists(NamedTuple):
 
 
 def flatten(lists: Sequence[Sequence[Hypothesis]], kind: ScoreKind) -> Lists:
-    hypotheses = [hypothesis for own in lists for hypothesis in own]
-    texts = [one if isinstance(one, str) else one["text"] for one in hypotheses]
+    hypotheses = list(chain.from_iterable(lists))
+    texts = field_of(hypotheses, "text")
     offsets = np.array([0, *accumulate(map(len, lists))])
     if not hypotheses:
         raise InvalidError("hypotheses: every list is empty. Send at least one hypothesis.")
@@ -40,7 +40,7 @@ def flatten(lists: Sequence[Sequence[Hypothesis]], kind: ScoreKind) -> Lists:
     if kind == "rank":
         return unscored._replace(scores=0.0 - np.log(unscored.positions() + 1), kind=kind)
 
-    given = [None if isinstance(one, str) else one.get("score") for one in hypotheses]
+    given = field_of(hypotheses, "score")
     missing = given.count(None)
     if missing == len(given):
         return unscored
@@ -49,7 +49,7 @@ def flatten(lists: Sequence[Sequence[Hypothesis]], kind: ScoreKind) -> Lists:
             f"{_place(offsets, given.index(None))} has no score, but others do. Give every "
             'hypothesis a score, or send score_kind "rank" to use only their order.'
         )
-    scores = np.array(given)
+    scores = np.array(given, np.float64)
     if kind == "probability":
         if scores.min() < 0:
             raise InvalidError(
@@ -61,6 +61,10 @@ def flatten(lists: Sequence[Sequence[Hypothesis]], kind: ScoreKind) -> Lists:
     elif kind != "log":
         scores = 0.0 - scores if kind == "cost" else scores * math.log(10)
     return Lists(hypotheses, texts, scores, offsets, owners, kind)
+
+
+def field_of(hypotheses: list[Hypothesis], name: str, default: Any = None) -> list[Any]:
+    return list(map(dict.get, hypotheses, repeat(name), repeat(default)))
 
 
 def _place(offsets: Array, index: int) -> str:

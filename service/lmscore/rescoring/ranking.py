@@ -66,7 +66,9 @@ def weigh(terms: Terms, offsets: Array, weights: Weights) -> Weighed:
 
 def best_first(lists: Lists, keys: Array, top_n: int | None) -> tuple[Array, Array]:
     """The hypotheses to show, with ties in input order; and where each list begins among them."""
-    order = np.lexsort((-keys, lists.owners))
+    pairs = np.empty(len(keys), np.complex128)  # sorted by real part first, faster than lexsort
+    pairs.real, pairs.imag = lists.owners, -keys
+    order = pairs.argsort(kind="stable")
     if top_n is None:
         return order, lists.offsets
     shown = np.flatnonzero(lists.positions() < top_n)

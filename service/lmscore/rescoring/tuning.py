@@ -35,8 +35,8 @@ def tune(lists: Lists, terms: Terms, errors: WordErrors) -> Weights:
             "word_bonus": _rounded(bonus * bonus_scale),
         }
 
-    def rate(weights: Weights) -> float:
-        return errors.rate(weigh(terms, lists.offsets, weights).keys)
+    def count(weights: Weights) -> int:
+        return errors.count(weigh(terms, lists.offsets, weights).keys)
 
     def expected_rate(point: Array) -> float:
         keys = weigh(terms, lists.offsets, weights_at(point)).keys
@@ -57,7 +57,7 @@ def tune(lists: Lists, terms: Terms, errors: WordErrors) -> Weights:
         options={"initial_simplex": simplex, "xatol": 0.02, "fatol": 1e-7, "maxfev": 200},
     ).x
     # Tuning never does worse on these lists than not tuning, or than not rescoring.
-    return min([weights_at(fine), default_weights(lists.kind), _NOTHING.copy()], key=rate)
+    return min([weights_at(fine), default_weights(lists.kind), _NOTHING.copy()], key=count)
 
 
 _NOTHING: Weights = {"lm_weight": 0.0, "unknown_penalty": 0.0, "word_bonus": 0.0}

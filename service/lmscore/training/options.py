@@ -1,6 +1,5 @@
 """What /train accepts, and which options go with which source."""
 
-import codecs
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
@@ -9,6 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 from lmscore.answers import SmoothingName, TokenizerName
 from lmscore.fields import ModelName, ModelReference, Request
 from lmscore.ngram.levels import MAX_ORDER
+from lmscore.text.files import known_encoding
 
 Source = Literal["text", "sentences", "arpa", "grammar", "trees", "mix", "bundle"]
 SOURCES: tuple[Source, ...] = ("text", "sentences", "arpa", "grammar", "trees", "mix", "bundle")
@@ -26,23 +26,6 @@ _APPLICABLE = {
     "mix": {"held_out"},
     "bundle": set(),
 }
-
-
-def _known_encoding(name: str) -> str:
-    try:
-        "a".encode(name).decode(name)
-        codecs.getincrementaldecoder(name)
-    except (LookupError, ValueError):
-        raise ValueError("no such text encoding. Try utf-8, utf-16, cp1252 or latin-1") from None
-    if codecs.lookup(name).name in (
-        "unicode-escape",
-        "raw-unicode-escape",
-        "utf-7",
-        "idna",
-        "punycode",
-    ):
-        raise ValueError("that is an escape scheme. Name an encoding of files, such as cp1252")
-    return name
 
 
 def _never_falling(thresholds: list[int]) -> list[int]:
@@ -97,7 +80,7 @@ class TrainRequest(Request):
     append: bool = Field(False, description="Add to the newest version's counts.")
     start: str | None = None
     normalize: bool | None = Field(None, description="Rescale rules that do not sum to one.")
-    encoding: Annotated[str, Field(max_length=40), AfterValidator(_known_encoding)] = "utf-8"
+    encoding: Annotated[str, Field(max_length=40), AfterValidator(known_encoding)] = "utf-8"
 
     @model_validator(mode="after")
     def _check_sources(self, info: Any) -> Self:

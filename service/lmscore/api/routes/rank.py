@@ -2,7 +2,7 @@
 
 from flask import request
 
-from lmscore.answers import RankedUtterance, Ranking, Tuning, Weights
+from lmscore.answers import RankedUtterance, Ranking, Tuning, Weights, error_rates
 from lmscore.api.access import Access
 from lmscore.api.endpoints import endpoint
 from lmscore.api.results import ranked_lists
@@ -43,8 +43,10 @@ def rank(service: Service, asked: RankRequest) -> Ranking:
             ranked["meta"] = utterance["meta"]
         answer["utterances"].append(ranked)
     references = [utterance.get("reference") for utterance in utterances]
-    if any(references):
-        answer["wer"] = WordErrors(lists, references).rates(weighed.keys)
+    if references.count(None) < len(references):
+        answer["word_errors"] = counts = WordErrors(lists, references).counts(weighed.keys)
+        if counts["reference_words"]:
+            answer["wer"] = error_rates(counts)
         if missing := references.count(None):
             answer["warnings"].append(
                 f"`wer` leaves out {missing:,} utterance(s) with no reference."
@@ -64,13 +66,15 @@ def tune(service: Service, asked: TuneRequest) -> Tuning:
         )
     loaded, lists, terms, warnings = _measure(service, asked, asked.utterances)
     errors = WordErrors(lists, references)
+    if not errors.reference_words:
+        raise InvalidError("The references hold no words, so there is no error rate to lower.")
     weights = tuning.tune(lists, terms, errors)
     if len(references) < tuning.ENOUGH_UTTERANCES:
         warnings.append(
             f"{len(references)} utterances are too few to trust these weights. "
             f"Tune on at least {tuning.ENOUGH_UTTERANCES}."
         )
-    rates = errors.rates(weigh(terms, lists.offsets, weights).keys)
+    rates = error_rates(errors.counts(weigh(terms, lists.offsets, weights).keys))
     answer: Tuning = {
         **loaded.heading(warnings),
         "weights": weights,

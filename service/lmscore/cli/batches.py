@@ -1,0 +1,29 @@
+"""Long input, sent a batch at a time."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from lmscore.cli import display
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+
+def in_batches(
+    call: Callable[..., Answer], items: Sequence[Item], size: int, fields: dict[str, Any]
+) -> list[Answer]:
+    """Every batch goes to the version that answered the first."""
+    answers: list[Any] = []
+    with display.progress() as bars:
+        for at in bars.track(range(0, len(items), size), description="Working"):
+            answers.append(answer := call(items[at : at + size], **fields))
+            if answers[-1]["model"]:
+                fields = fields | {"model": "{model}@{version}".format_map(answer)}  # type: ignore[arg-type]
+    return answers
+
+
+def joined(answers: list[Any], field: str) -> Any:
+    """The first answer, with the warnings and one list of them all."""
+    warnings = dict.fromkeys(warning for answer in answers for warning in answer["warnings"])
+    items = [item for answer in answers for item in answer[field]]
+    return answers[0] | {"warnings": list(warnings), field: items}

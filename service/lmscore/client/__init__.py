@@ -1,0 +1,1 @@
+"""Calling the service from Python. Nothing here imports NumPy, Numba or Flask."""

@@ -1,0 +1,91 @@
+import gzip
+import io
+import math
+
+import pytest
+from pytest import approx
+
+import lmscore
+from lmscore.api import schemas
+from lmscore.client import options
+from lmscore.training.options import TrainRequest
+from tests.processes import free_port, run_python
+
+CATS = "the cat sat\nthe cat ran\nthe dog sat"
+
+
+def test_importing_loads_nothing_heavy():
+    loaded, _ = run_python("-c", "import sys, lmscore.cli; print(*sys.modules)")
+    assert "httpx" in loaded.split()
+    assert not {"numpy", "numba", "flask", "pydantic"} & set(loaded.split())
+
+
+@pytest.mark.parametrize(
+    ("keywords", "request_", "positional"),
+    [
+        (options.TrainOptions, TrainRequest, ""),
+        (options.ProbabilityOptions, schemas.ProbabilityRequest, "sentence sentences"),
+        (options.RankOptions, schemas.RankRequest, "hypotheses utterances"),
+        (options.TuneOptions, schemas.TuneRequest, "utterances"),
+        (options.ParseOptions, schemas.ParseRequest, "sentence sentences"),
+        (options.NextOptions, schemas.NextRequest, "context"),
+        (options.GenerateOptions, schemas.GenerateRequest, "context"),
+    ],
+)
+def test_the_client_has_every_field(keywords, request_, positional):
+    assert {*keywords.__annotations__, *positional.split()} == set(request_.model_fields)
+
+
+def test_every_way_to_give_text_makes_the_same_model(client, name, tmp_path):
+    (tmp_path / "cats.gz").write_bytes(gzip.compress(CATS.encode()))
+    halves = [io.BytesIO(half.encode()) for half in CATS.split("\n", 1)]
+    for source in (
+        {"text": CATS},
+        {"sentences": CATS.split("\n")},
+        {"text": tmp_path / "cats.gz", "held_out": ["the cat", "a dog"], "prune": [0, 0]},
+        {"text": halves, "smooth_end": True},
+    ):
+        client.train(model=name, lambda_=0.8, **source)
+        assert client.probability("the dog ran", model=name)["logprob"] == approx(-5.68051)
+
+
+def test_a_model_from_birth_to_death(client, name, tmp_path):
+    assert client.wait(client.start_training(model=name, text=CATS))["version"] == 1
+    assert client.train(model=name, text="a", append=True)["words"] == 10
+    assert client.restore(f"{name}@1")["words"] == 9
+    assert client.describe(name)["versions"] == [1, 2, 3]
+    assert name in [one["model"] for one in client.models()]
+    assert client.next("the", model=name, top_n=1)["results"][0]["token"] == "cat"
+    assert client.generate("the dog", model=name, max_words=1)["sentences"][0].startswith("the dog")
+    assert client.rank(["cat the", "the cat"], model=name)["results"][0]["index"] == 1
+    heard = [{"hypotheses": ["the sat", "the cat sat"], "reference": "the cat sat"}]
+    assert client.rank_batch(heard, model=name)["wer"]["first_pass"] == approx(1 / 3)
+    assert client.tune(heard, model=name)["wer"]["rescored"] == 0
+    assert client.parse("a", grammar="S -> 'a' | 'b'")["results"][0]["logprob"] == approx(
+        math.log(0.5)
+    )
+    client.export(name, tmp_path / "model.arpa")
+    assert (tmp_path / "model.arpa").read_text().endswith("\\end\\\n")
+    client.delete(name, keep=1)
+    assert client.describe(name)["versions"] == [3]
+    client.delete(name)
+    with pytest.raises(lmscore.NotFoundError):
+        client.export(name, tmp_path / "model.arpa")
+    assert [path.stat().st_size > 0 for path in tmp_path.iterdir()] == [True]
+    assert client.health() == {"status": "ok"}
+    assert client.info()["store"] == "redis"
+    assert "lmscore_requests_total" in client.metrics()
+
+
+def test_refusals_raise(client, name):
+    with pytest.raises(lmscore.InvalidError, match="lambda"):
+        client.train(model=name, text="a", lambda_=1.5)
+    with pytest.raises(lmscore.InvalidError, match="empty"):
+        client.wait(client.start_training(model=name, text=" "))
+    with pytest.raises(lmscore.InvalidError, match="name"):
+        client.delete("..")
+    with (
+        lmscore.Client(f"127.0.0.1:{free_port()}") as nowhere,
+        pytest.raises(lmscore.UnreachableError, match="lmscore serve"),
+    ):
+        nowhere.models()
