@@ -170,7 +170,7 @@ paths:
       - name: format
         in: query
         schema:
-          description: The default is grammar for a grammar, else arpa.
+          description: The default is the first of these that the model has.
           enum:
           - arpa
           - grammar
@@ -802,6 +802,9 @@ paths:
                 bundle:
                   type: string
                   format: binary
+                counts:
+                  type: string
+                  format: binary
                 smoothing:
                   description: kneser-ney, or jelinek-mercer if `lambda` is given.
                   enum:
@@ -1168,7 +1171,7 @@ components:
             type: string
           - type: 'null'
           default: null
-          description: The default is grammar for a grammar, else arpa.
+          description: The default is the first of these that the model has.
       title: ExportRequest
       type: object
     Failure:
@@ -1923,6 +1926,10 @@ components:
         bundle:
           default: null
           description: 'Multipart only: a file from export?format=bundle.'
+          type: 'null'
+        counts:
+          default: null
+          description: 'Multipart only: a bundle''s counts, in place of text.'
           type: 'null'
         smoothing:
           anyOf:

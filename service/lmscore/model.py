@@ -16,9 +16,14 @@ class TokenScores(NamedTuple):
 class LanguageModel(Protocol):
     encoder: Encoder
     parses: bool  # whether it runs the parser, and so belongs in the parse pool
+    rejects: bool  # whether a word of probability zero leaves nothing that can follow
+    memory: int | None  # how many words of a history matter, unless all do
 
-    def score(self, batch: Batch, context: Array) -> TokenScores:
-        """Each token given those before it in its sentence, which begins with `context`."""
+    def score(self, batch: Batch, context: Array | None) -> TokenScores:
+        """Each token given those before it in its sentence, which begins with `context`.
+
+        With None, a model with a `memory` takes nothing to come before, not even <s>.
+        """
 
     def next_logprobs(self, context: Array) -> Array:
         """Each word of the vocabulary, END too, after a sentence's first words."""

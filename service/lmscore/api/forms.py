@@ -19,14 +19,14 @@ from lmscore.api.validation import Kind, from_fields, from_json
 from lmscore.errors import InvalidError, LimitError, UnavailableError, UnreadableError, quoted
 from lmscore.settings import Limits
 from lmscore.text.files import Budget, from_file
-from lmscore.training.options import TrainRequest
+from lmscore.training.options import SOURCES, TrainRequest
 from lmscore.training.task import Upload
 
 MAX_PARTS = 500
 BODY = "lmscore.body"  # in the WSGI environment
 _MAX_FIELD_BYTES = 1 << 20
 _PIECE = 1 << 16
-FILE_FIELDS = ("text", "sentences", "arpa", "grammar", "trees", "bundle", "held_out")
+FILE_FIELDS = (*(source for source in SOURCES if source != "mix"), "held_out")
 Pairs = list[tuple[str, str]]
 
 

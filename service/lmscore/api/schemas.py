@@ -135,7 +135,7 @@ class ParseRequest(ModelRequest):
 
 class ExportRequest(Request):
     format: Literal["arpa", "grammar", "counts", "classes", "bundle"] | None = Field(
-        None, description="The default is grammar for a grammar, else arpa."
+        None, description="The default is the first of these that the model has."
     )
 
 

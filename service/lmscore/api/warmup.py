@@ -7,6 +7,7 @@ import numpy as np
 import structlog
 
 from lmscore.api.json_rows import json_rows
+from lmscore.classes.induction import induce
 from lmscore.grammar.model import GrammarModel
 from lmscore.grammar.reading import GrammarOptions, read_grammar
 from lmscore.kernels import LONG_ARRAY
@@ -64,6 +65,7 @@ def warm_up() -> None:
 def _ngram_model() -> NgramModel:
     counts = corpus.count(corpus.tokenized([from_string("", "a a b\nb")], "words"), 3)
     counts = merge_all([counts, counts])
+    induce(counts, 2)
     options: Any = {"smoothing": "kneser-ney"}
     list(write_counts(counts))
     import_arpa(from_string("", b"".join(write_arpa(smoothed(counts, options)[0])).decode()))

@@ -17,7 +17,7 @@ from lmscore.client import options
 from lmscore.errors import InvalidError, UnreachableError, error_from, problem
 
 DEFAULT_URL = "http://127.0.0.1:8000"
-_SOURCES = ("text", "sentences", "arpa", "grammar", "trees", "bundle", "held_out")
+_SOURCES = ("text", "sentences", "arpa", "grammar", "trees", "bundle", "counts", "held_out")
 _POLL_SECONDS = 0.05
 
 

@@ -42,6 +42,7 @@ class TrainOptions(ModelOptions, total=False):
     trees: Content
     mix: Sequence[MixedPart]
     bundle: File
+    counts: File
     smoothing: SmoothingName
     order: int
     lambda_: float | Sequence[float]

@@ -17,7 +17,8 @@ from lmscore.text.vocabulary import Vocabulary
 
 
 class GrammarModel:
-    parses = True
+    parses = rejects = True
+    memory: int | None = None
 
     def __init__(self, grammar: Grammar, tokenizer: TokenizerName) -> None:
         self.grammar = grammar
@@ -34,7 +35,8 @@ class GrammarModel:
         other.start = self.parser.compiled.nonterminals[name]
         return other
 
-    def score(self, batch: Batch, context: Array) -> TokenScores:
+    def score(self, batch: Batch, context: Array | None) -> TokenScores:
+        assert context is not None
         logprobs = np.full(len(batch.ids), -np.inf)
         for words, first in zip(batch.sentences(), batch.offsets.tolist(), strict=False):
             prefixes, whole = self.parser.prefixes(self.start, np.append(context, words))

@@ -11,12 +11,11 @@ from lmscore.kernels import Array
 from lmscore.ngram.arpa_lines import Lines
 from lmscore.ngram.arpa_sections import Sections
 from lmscore.ngram.levels import BackoffModel, Level, ngram_words
-from lmscore.ngram.model import score_tokens
+from lmscore.ngram.model import ngram_batch, score_tokens
 from lmscore.ngram.table import NOT_FOUND, Table, TableBuilder, build_table
 from lmscore.pipeline import one_ahead
-from lmscore.text.encoding import Batch
 from lmscore.text.files import Document
-from lmscore.text.vocabulary import ABSENT, END, MARKERS, UNKNOWN, VocabularyBuilder
+from lmscore.text.vocabulary import ABSENT, MARKERS, UNKNOWN, VocabularyBuilder
 
 _MISSING_MARKER_LOG10 = -100  # KenLM's value for a missing <unk>
 _REPAIRS = {
@@ -134,9 +133,8 @@ class _Importer:
             contexts[missing] = self._insert(new[missing, :-1])
         levels = self._levels[:order]
         table = build_table(BackoffModel([], [len(level.word) for level in levels], levels))
-        ids = np.pad(new, ((0, 0), (0, 1)), constant_values=END).ravel()
-        batch = Batch(ids, np.arange(0, len(ids) + 1, order + 1), order, list)
-        scores = score_tokens(table, batch, np.full(order - 1, -1)).logprobs[order - 1 :: order + 1]
+        batch, last = ngram_batch(new)
+        scores = score_tokens(table, batch, np.full(order - 1, -1)).logprobs[last]
         added = (contexts, new[:, -1], scores.astype(np.float32), np.zeros(len(new), np.float32))
         self._levels[order - 1] = Level(*map(np.append, levels[-1], added))
         self._repairs["contexts"] += len(new)

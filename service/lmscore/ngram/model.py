@@ -12,7 +12,7 @@ from lmscore.kernels import (
     signed,
     unsigned,
 )
-from lmscore.model import TokenScores
+from lmscore.model import LanguageModel, TokenScores
 from lmscore.ngram.table import (
     BACKOFF,
     FREE,
@@ -34,17 +34,20 @@ _WINDOW = 256
 
 
 class NgramModel:
-    parses = False
+    parses = rejects = False
 
     def __init__(self, table: Table, encoder: Encoder) -> None:
         self.table = table
         self.encoder = encoder
         self.order = len(table.bases)
+        self.memory: int | None = self.order - 1
         self._unigrams = unigram_logprobs(table, len(encoder.vocabulary)).astype(np.float64)
         self._unigrams[START] = -np.inf
         self._sentence_start = self._history(np.empty(0, np.uint32))
 
-    def score(self, batch: Batch, context: Array) -> TokenScores:
+    def score(self, batch: Batch, context: Array | None) -> TokenScores:
+        if context is None:
+            return score_tokens(self.table, batch, np.full(self.order - 1, -1))
         history = self._history(context) if len(context) else self._sentence_start
         return score_tokens(self.table, batch, history)
 
@@ -64,6 +67,20 @@ class NgramModel:
 def unigram_logprobs(table: Table, vocabulary_size: int) -> Array:
     width = 2 if len(table.bases) == 1 else 4
     return table.cells[LOGPROB::width][:vocabulary_size].view(np.float32)
+
+
+def ngram_batch(ngrams: Array) -> tuple[Batch, slice]:
+    """Each row as a sentence; and where their last words are."""
+    order = ngrams.shape[1]
+    ids = np.pad(ngrams, ((0, 0), (0, 1)), constant_values=END).ravel()
+    batch = Batch(ids, np.arange(0, len(ids) + 1, order + 1), order, list)
+    return batch, slice(order - 1, None, order + 1)
+
+
+def score_ngrams(model: LanguageModel, ngrams: Array) -> Array:
+    """The last word of each row, given the others and nothing else."""
+    batch, last = ngram_batch(ngrams)
+    return model.score(batch, None).logprobs[last]
 
 
 def score_tokens(table: Table, batch: Batch, history: Array) -> TokenScores:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import orjson
 
+from lmscore.classes.model import WordClasses
 from lmscore.grammar.rules import Grammar, Rule, Word
 from lmscore.kernels import Array
 from lmscore.ngram.counts import CountLevel, Counts, unigram_level
@@ -36,6 +37,16 @@ def to_counts(read: Reader, order: int) -> Counts:
         for n in range(2, order + 1)
     )
     return Counts(to_json(read("words")), [unigram_level(read("1.counts")), *higher])
+
+
+def from_classes(classes: WordClasses) -> Arrays:
+    sets = {f"{k}.classes": one for k, one in enumerate(classes.sets)}
+    return sets | {"weights": classes.weights.ravel()}
+
+
+def to_classes(read: Reader, sets: int) -> WordClasses:
+    weights = read("weights").reshape(sets + 1, -1)
+    return WordClasses([read(f"{k}.classes") for k in range(sets)], weights)
 
 
 def from_backoff(model: BackoffModel) -> Arrays:

@@ -1,22 +1,21 @@
 """A stored version as a file."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from itertools import islice
+from typing import NamedTuple, cast
 
+from lmscore.classes.model import write_classes
 from lmscore.errors import InvalidError
 from lmscore.grammar.ngram_view import full_grammar
 from lmscore.grammar.writing import write_grammar
+from lmscore.mixture.model import Mixture
+from lmscore.mixture.static import interpolate
 from lmscore.ngram.export import write_arpa, write_counts
 from lmscore.ngram.model import NgramModel
 from lmscore.pipeline import one_ahead
+from lmscore.store.bundles import write_bundle
 from lmscore.store.registry import Registry
 from lmscore.store.stored import Stored
-
-_FORMATS = {
-    "counts": ("arpa", "counts", "grammar"),
-    "backoff": ("arpa", "grammar"),
-    "grammar": ("grammar",),
-}
 
 
 class File(NamedTuple):
@@ -28,18 +27,41 @@ class File(NamedTuple):
 def export(stored: Stored, wanted: str | None, models: Registry, max_rules: int) -> File:
     """Raises before the first piece where it can, since later the status has been sent."""
     name = f"{stored.description['model']}@{stored.description['version']}"
-    formats = _FORMATS[stored.manifest["content"]]
+    formats = _formats(stored)
     wanted = wanted or formats[0]
     if wanted not in formats:
         raise InvalidError(f"format: {name} exports as {', '.join(formats)}, but not as {wanted}.")
-    if wanted == "arpa":
-        pieces = one_ahead(write_arpa(stored.backoff()))
+    if wanted == "bundle":
+        pieces = write_bundle(stored)
     elif wanted == "counts":
         pieces = one_ahead(write_counts(stored.counts()))
-    elif stored.manifest["content"] == "grammar":
+    elif wanted == "classes":
+        words, (unigrams,) = stored.counts(order=1)
+        lines = write_classes(words, unigrams.counts, stored.classes().sets)
+        pieces = iter(lambda: b"".join(islice(lines, 10_000)), b"")
+    elif stored.description["kind"] == "grammar":
         pieces = write_grammar(stored.grammar())
+    elif stored.description["kind"] == "mixture":
+        mixture = cast(Mixture, models.get(name).model)
+        pieces = write_arpa(interpolate(mixture, [part.backoff() for part in stored.parts()]))
+    elif wanted == "arpa":
+        pieces = one_ahead(write_arpa(stored.backoff()))
     else:
-        model = models.get(name).model
-        assert isinstance(model, NgramModel)
+        model = cast(NgramModel, models.get(name).model)
         pieces = write_grammar(full_grammar(model, max_rules))
-    return File(f"{name.replace('@', '-')}.{wanted}", "text/plain; charset=utf-8", pieces)
+    media_type = "application/zip" if wanted == "bundle" else "text/plain; charset=utf-8"
+    return File(f"{name.replace('@', '-')}.{wanted}", media_type, pieces)
+
+
+def _formats(stored: Stored) -> list[str]:
+    """The usual one first."""
+    if "classes" in stored.description:
+        return ["classes", "counts", "bundle"]
+    if stored.description["kind"] == "mixture":
+        plain = all(part.description["kind"] == "ngram" for part in stored.parts())
+        return ["arpa", "bundle"] if plain else ["bundle"]
+    return {
+        "counts": ["arpa", "counts", "grammar", "bundle"],
+        "backoff": ["arpa", "grammar", "bundle"],
+        "grammar": ["grammar", "bundle"],
+    }[stored.manifest["content"]]

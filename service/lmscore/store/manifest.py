@@ -20,10 +20,13 @@ class Manifest(TypedDict):
     description: Description
     segments: list[Segment]  # counts are the sum of all their segments; the rest have one
     extras: NotRequired[Segment]  # word classes and their weights
+    # A mixture that came in a bundle holds its parts itself, with their chunks among its own.
+    parts: NotRequired[list["Manifest"]]
 
 
 def all_segments(manifest: Manifest) -> list[Segment]:
-    return [*manifest["segments"], manifest.get("extras", {})]
+    of_parts = (segment for part in manifest.get("parts", ()) for segment in all_segments(part))
+    return [*manifest["segments"], manifest.get("extras", {}), *of_parts]
 
 
 def seal(manifest: Manifest) -> bytes:

@@ -118,17 +118,11 @@ class Registry:
             future = self._loading.setdefault(table, Future())
         if mine:
             try:
-                future.set_result(self._load(manifest))
+                future.set_result(Stored(self._versions.store, manifest).model(self._cache))
             except Exception as error:
                 future.set_exception(error)
             del self._loading[table]
         return future.result()
-
-    def _load(self, manifest: Manifest) -> LanguageModel:
-        stored = Stored(self._versions.store, manifest)
-        if manifest["content"] == "grammar":
-            return stored.grammar_model()
-        return stored.ngram_model(self._cache)
 
     def _stop_asking(self) -> None:
         """Requests for loaded models do not wait on a silent store. A thread does."""

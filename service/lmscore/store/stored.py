@@ -2,42 +2,45 @@
 
 from functools import partial
 
-import numpy as np
-
+from lmscore.classes.model import WordClasses
 from lmscore.grammar.model import GrammarModel
 from lmscore.grammar.rules import Grammar
+from lmscore.mixture.union import mix
+from lmscore.model import LanguageModel
 from lmscore.ngram.counts import Counts
 from lmscore.ngram.levels import BackoffModel
 from lmscore.ngram.merging import merge_all
-from lmscore.ngram.model import NgramModel, unigram_logprobs
 from lmscore.ngram.recipe import smoothed
-from lmscore.ngram.table import Table, build_table
-from lmscore.pipeline import one_ahead
-from lmscore.store import contents
+from lmscore.store import contents, derived
 from lmscore.store.cache import Cache
 from lmscore.store.chunks import Segment, read_column
 from lmscore.store.contents import Arrays, Reader
 from lmscore.store.interface import Store
 from lmscore.store.manifest import Manifest
-from lmscore.text.encoding import Encoder
-from lmscore.text.matching import encoder_for
-from lmscore.text.vocabulary import SLOT, Vocabulary, WordTable
+from lmscore.store.names import Reference
+from lmscore.store.versions import Versions
 
 
 class Stored:
-    def __init__(self, store: Store, manifest: Manifest) -> None:
-        self._store, self.manifest = store, manifest
+    def __init__(self, store: Store, manifest: Manifest, owner: str | None = None) -> None:
+        """`owner` is the model whose keys hold the chunks, if not the one described."""
+        self.store, self.manifest = store, manifest
         self.description = manifest["description"]
+        self.owner = owner or self.description["model"]
 
     def reader(self, segment: Segment) -> Reader:
-        read = partial(read_column, self._store, self.description["model"])
+        read = partial(read_column, self.store, self.owner)
         return lambda name: read(segment[name])
 
     def count_parts(self, order: int) -> list[Counts]:
         return [contents.to_counts(self.reader(one), order) for one in self.manifest["segments"]]
 
-    def counts(self) -> Counts:
-        return merge_all(self.count_parts(self.description["order"]))
+    def counts(self, order: int | None = None) -> Counts:
+        return merge_all(self.count_parts(order or self.description["order"]))
+
+    def classes(self) -> WordClasses:
+        read = self.reader(self.manifest["extras"])
+        return contents.to_classes(read, len(self.description["classes"]))
 
     def backoff(self) -> BackoffModel:
         if self.manifest["content"] == "counts":
@@ -47,24 +50,30 @@ class Stored:
     def grammar(self) -> Grammar:
         return contents.to_grammar(self._only_segment())
 
-    def grammar_model(self) -> GrammarModel:
-        return GrammarModel(self.grammar(), self.description["tokenizer"])
+    def parts(self) -> list["Stored"]:
+        if "parts" in self.manifest:
+            return [Stored(self.store, part, self.owner) for part in self.manifest["parts"]]
+        pinned = (
+            Reference(one["model"], one["version"]) for one in self.description.get("mix", ())
+        )
+        return [Stored(self.store, Versions(self.store).manifest(part)) for part in pinned]
 
-    def ngram_model(self, cache: Cache) -> NgramModel:
-        arrays = cache.load(self.manifest["table"], lambda: scoring_arrays(self.backoff()))
-        table = Table(arrays["cells"], arrays["bases"])
-        words = WordTable(arrays["text"], arrays["offsets"], arrays["slots"].view(SLOT))
-        vocabulary, tokenizer = Vocabulary(words), self.description["tokenizer"]
-        if self.manifest["content"] == "counts":
-            return NgramModel(table, Encoder(vocabulary, tokenizer))
-        likelihood = unigram_logprobs(table, len(vocabulary))
-        return NgramModel(table, encoder_for(vocabulary, tokenizer, likelihood))
+    def model(self, cache: Cache) -> LanguageModel:
+        if self.manifest["content"] == "grammar":
+            return GrammarModel(self.grammar(), self.description["tokenizer"])
+        if self.manifest["content"] == "mixture":
+            weights = [part["weight"] for part in self.description["mix"]]
+            return mix([part.model(cache) for part in self.parts()], weights)
+        arrays = cache.load(self.manifest["table"], self._scoring_arrays)
+        make = derived.class_model if "classes" in self.description else derived.ngram_model
+        return make(arrays, self.description)
+
+    def _scoring_arrays(self) -> Arrays:
+        if "classes" not in self.description:
+            return derived.scoring_arrays(self.backoff())
+        counts = self.counts()
+        arrays = derived.scoring_arrays(smoothed(counts, self.description)[0])
+        return derived.with_classes(arrays, counts, self.classes(), self.description["prune"])
 
     def _only_segment(self) -> Reader:
         return self.reader(self.manifest["segments"][0])
-
-
-def scoring_arrays(model: BackoffModel, table: Table | None = None) -> Arrays:
-    table = table or build_table(model._replace(levels=one_ahead(model.levels)))
-    words = Vocabulary.of(model.words).table
-    return table._asdict() | words._replace(slots=words.slots.view(np.uint64))._asdict()

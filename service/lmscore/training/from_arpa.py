@@ -6,7 +6,7 @@ from lmscore.errors import InvalidError
 from lmscore.ngram.arpa_import import import_arpa
 from lmscore.ngram.export import SPACE_WORD
 from lmscore.store import contents
-from lmscore.store.stored import scoring_arrays
+from lmscore.store.derived import scoring_arrays
 from lmscore.text.vocabulary import MARKERS
 from lmscore.training.task import Draft, Task, new_manifest
 

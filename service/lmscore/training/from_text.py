@@ -13,14 +13,17 @@ from lmscore.ngram.recipe import smoothed
 from lmscore.ngram.smoothers.fitting import fit_lambdas
 from lmscore.store import contents
 from lmscore.store.chunks import Segment
+from lmscore.store.derived import scoring_arrays
 from lmscore.store.names import Reference
-from lmscore.store.stored import Stored, scoring_arrays
+from lmscore.store.stored import Stored
 from lmscore.text.prose import split_sentences
 from lmscore.text.spans import Spans
 from lmscore.text.vocabulary import MARKERS
 from lmscore.training import corpus
+from lmscore.training.from_bundle import uploaded_counts
 from lmscore.training.ngram_options import options_in_force
 from lmscore.training.task import Draft, Task, new_manifest
+from lmscore.training.with_classes import fit_classes, inherit_classes
 
 # Past this many, the newest segments are merged, so that many appends leave few segments.
 _MAX_SEGMENTS = 8
@@ -39,30 +42,43 @@ class TextTrainer:
         parent = self._parent()
         inherited = parent.description if parent else None
         options = options_in_force(task.request, inherited, refit=task.has("held_out"))
-        fitting = "lambda" in options and options["lambda"] is None
-        new, held = self._counts(options, apart=fitting and not parent)
+        fits_lambda = "lambda" in options and options["lambda"] is None
+        fits_classes = "classes" in options and (
+            task.has("held_out") or not inherited or inherited.get("classes") != options["classes"]
+        )
+        new, held = self._counts(options, apart=fits_classes or (fits_lambda and not parent))
+        if fits_classes and not (new or held):
+            raise InvalidError("classes: their weights need text to be fitted on. Send `held_out`.")
 
         task.stage = "estimating"
         old = parent.count_parts(options["order"]) if parent else []
         counts = merge_all([*old, *new])
-        if fitting:
-            training = new[0] if len(new) > 1 else counts
+        training = merge_all([*old, new[0]]) if len(new) > 1 else counts
+        if fits_lambda:
             lambdas = fit_lambdas(training, held, options["smooth_end"])
             options["lambda"] = lambdas[0] if len(lambdas) == 1 else lambdas
         segments = parent.manifest["segments"] if parent else []
         kept, added = _plan_segments(old, new) if parent else (0, counts)
         del old, new
 
-        description = task.describe(kind="ngram", source="text", **options)
+        kind = "mixture" if "classes" in options else "ngram"
+        description = task.describe(kind=kind, source="text", **options)
         manifest = new_manifest("counts", description, segments[:kept])
         with ThreadPoolExecutor(1) as thread:
             staged = thread.submit(self._stage, added)
             model, warnings = smoothed(counts, description)
-            task.cache.save(manifest["table"], scoring_arrays(model))
+            arrays, classes = scoring_arrays(model), None
+            if fits_classes:
+                classes, arrays = fit_classes(arrays, counts, training, held, description)
+            elif parent and "classes" in options:
+                classes, arrays = inherit_classes(arrays, counts, parent, description)
+            task.cache.save(manifest["table"], arrays)
             task.stage = "storing"
             manifest["segments"] += staged.result()
+        if classes:
+            manifest["extras"] = task.stager.write(contents.from_classes(classes))
 
-        if task.has("held_out") and not fitting:
+        if task.has("held_out") and not (fits_lambda or fits_classes):
             warnings.append("held_out was not used, since these options leave nothing to fit.")
         description["vocabulary_size"] = len(model.words) - len(MARKERS)
         description["words"], description["sentences"] = counts.running_words, counts.sentences
@@ -103,6 +119,10 @@ class TextTrainer:
             _require_words(held, "held_out")
         if not task.has(task.source):
             return [], held
+        if task.source == "counts":
+            if apart and not held:
+                raise InvalidError("counts have no sentences to fit weights on. Send `held_out`.")
+            return [uploaded_counts(task, tokenizer, order)], held
         blocks = self._blocks(task.source, tokenizer)
         if held or not apart:
             return [_require_words(corpus.count(blocks, order), task.source)], held

@@ -15,7 +15,7 @@ _OWN_OPTIONS: dict[str, dict[str, Any]] = {
 def options_in_force(
     request: TrainRequest, parent: Description | None, refit: bool
 ) -> dict[str, Any]:
-    """`lambda` is None where it has to be fitted."""
+    """`lambda` is None where it has to be fitted, and `classes` empty until sizes are chosen."""
     sent = request.model_dump(by_alias=True, exclude_none=True, exclude={"text", "sentences"})
     inherited: dict[str, Any] = dict(parent or {})
     if refit:
@@ -52,6 +52,10 @@ def options_in_force(
     options["prune"] = options["prune"][:order]
     if isinstance(options.get("lambda"), list):
         options["lambda"] = options["lambda"][: order - 1]
+    if classes := sent.get("classes", inherited.get("classes")):
+        if order == 1:
+            raise InvalidError("classes come from pairs of words, so they need order 2 or more.")
+        options["classes"] = inherited.get("classes", []) if classes is True else classes
     return {"smoothing": smoothing, **options}
 
 

@@ -1,7 +1,7 @@
 """What /train accepts, and which options go with which source."""
 
 from itertools import pairwise
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -10,16 +10,18 @@ from lmscore.fields import ModelName, ModelReference, Request
 from lmscore.ngram.levels import MAX_ORDER
 from lmscore.text.files import known_encoding
 
-Source = Literal["text", "sentences", "arpa", "grammar", "trees", "mix", "bundle"]
-SOURCES: tuple[Source, ...] = ("text", "sentences", "arpa", "grammar", "trees", "mix", "bundle")
+Source = Literal["text", "sentences", "counts", "arpa", "grammar", "trees", "mix", "bundle"]
+SOURCES: tuple[Source, ...] = get_args(Source)
 Share = Annotated[float, Field(ge=0, le=1)]
 
 _FOR_ALL = {"model", "encoding", "append"}
-_FOR_TEXT = {"smoothing", "order", "lambda_", "unknown_mass", "smooth_end", "alpha", "prune"}
-_FOR_TEXT |= {"held_out", "tokenizer", "classes", "split_sentences"}
+NGRAM_OPTIONS = {"smoothing", "order", "lambda", "unknown_mass", "smooth_end", "alpha", "prune"}
+NGRAM_OPTIONS |= {"tokenizer", "classes"}
+_FOR_TEXT = NGRAM_OPTIONS | {"held_out", "split_sentences"}
 _APPLICABLE = {
     "text": _FOR_TEXT,
     "sentences": _FOR_TEXT,
+    "counts": _FOR_TEXT,
     "arpa": {"tokenizer"},
     "grammar": {"tokenizer", "start", "normalize"},
     "trees": {"tokenizer", "start", "normalize"},
@@ -50,6 +52,7 @@ class TrainRequest(Request):
     trees: str | None = Field(None, description="Penn-style bracketed trees.")
     mix: Annotated[list[MixedPart], Field(min_length=1, max_length=32)] | None = None
     bundle: None = Field(None, description="Multipart only: a file from export?format=bundle.")
+    counts: None = Field(None, description="Multipart only: a bundle's counts, in place of text.")
 
     smoothing: SmoothingName | None = Field(
         None, description="kneser-ney, or jelinek-mercer if `lambda` is given."
@@ -84,7 +87,9 @@ class TrainRequest(Request):
 
     @model_validator(mode="after")
     def _check_sources(self, info: Any) -> Self:
-        sent = {name for name, value in self if value is not None and value is not False}
+        sent = {
+            name.rstrip("_") for name, value in self if value is not None and value is not False
+        }
         sent |= set(info.context or ())  # the fields that came as files
         sources = [source for source in SOURCES if source in sent]
         if len(sources) > 1 or not (sources or self.append):
@@ -93,10 +98,8 @@ class TrainRequest(Request):
                 f"this request has {' and '.join(sources) or 'none'}"
             )
         source = sources[0] if sources else "text"
-        if self.append and source not in ("text", "sentences"):
+        if self.append and source not in ("text", "sentences", "counts"):
             raise ValueError(f"append adds text to counts, so it cannot take `{source}`")
         if unused := sorted(sent - _FOR_ALL - _APPLICABLE[source] - {source}):
-            raise ValueError(
-                f"`{unused[0].rstrip('_')}` does not apply to `{source}`. Leave it out"
-            )
+            raise ValueError(f"`{unused[0]}` does not apply to `{source}`. Leave it out")
         return self

@@ -8,7 +8,9 @@ from lmscore.answers import Description
 from lmscore.errors import UnavailableError
 from lmscore.store.versions import StaleError
 from lmscore.training.from_arpa import draft_arpa
+from lmscore.training.from_bundle import draft_bundle
 from lmscore.training.from_grammar import draft_grammar
+from lmscore.training.from_models import draft_mixture
 from lmscore.training.from_text import TextTrainer
 from lmscore.training.task import Draft, Task
 
@@ -32,10 +34,14 @@ def train(task: Task) -> Description:
 
 def _drafter(task: Task) -> Callable[[], Draft]:
     match task.source:
-        case "text" | "sentences":
+        case "text" | "sentences" | "counts":
             return TextTrainer(task).draft
         case "arpa":
             return partial(draft_arpa, task)
+        case "mix":
+            return partial(draft_mixture, task)
+        case "bundle":
+            return partial(draft_bundle, task)
         case _:
             return partial(draft_grammar, task)
 

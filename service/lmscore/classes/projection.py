@@ -1,0 +1,26 @@
+"""Counts of class n-grams, from the counts of word n-grams."""
+
+import numpy as np
+
+from lmscore.kernels import Array
+from lmscore.ngram.counts import CountLevel, Counts, unigram_level
+from lmscore.ngram.scattered import gather
+from lmscore.text.vocabulary import MARKERS
+
+
+def class_counts(counts: Counts, classes: Array) -> Counts:
+    """The same as counting the text with each word replaced by its class."""
+    size = int(classes.max()) + 1
+    levels = [unigram_level(_sums(classes, counts.levels[0].counts))]
+    places = classes  # of each word n-gram of the level below, among the class n-grams
+    for level in counts.levels[1:]:
+        keys = gather(classes, level.first).astype(np.uint64) << 32 | gather(places, level.suffix)
+        distinct, places = np.unique(keys, return_inverse=True)
+        places = places.astype(np.uint32)
+        first, suffix = (distinct >> 32).astype(np.uint32), distinct.astype(np.uint32)
+        levels.append(CountLevel(first, suffix, _sums(places, level.counts)))
+    return Counts([*MARKERS, *map(str, range(len(MARKERS), size))], levels)
+
+
+def _sums(places: Array, counts: Array) -> Array:
+    return np.bincount(places, counts).astype(np.uint32)

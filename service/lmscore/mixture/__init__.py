@@ -1,0 +1,1 @@
+"""Word-by-word linear interpolation of language models."""

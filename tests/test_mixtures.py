@@ -1,0 +1,142 @@
+import math
+
+import kenlm
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+
+from tests.processes import answer_of
+
+CASED_ARPA = """\\data\\
+ngram 1=6
+ngram 2=3
+\\1-grams:
+-1 <unk>
+-99 <s>
+-0.69897 </s>
+-0.522879 The -0.176091
+-0.522879 cat
+-1 the
+\\2-grams:
+-0.39794 The cat
+-1 The the
+-0.69897 The </s>
+\\end\\
+""".replace("-0.176091", "-0.124939")
+PARTS = {
+    "pets": {"text": "the cat sat\nthe cat ran\nthe dog sat"},
+    "lights": {"text": "turn on the light\nturn off the light", "lambda_": 0.7},
+    "cased": {"arpa": CASED_ARPA},
+    "commands": {"grammar": "S -> 'Turn' 'on' | 'turn' 'off' | 'the' N | X\nN -> 'cat' | 'dog'"},
+    "typed": {"text": "The cat\nthe Cat sat\nTHE cat", "tokenizer": "whitespace"},
+}
+WORDS = st.lists(st.sampled_from(["the", "cat", "turn", "on", "off", "dog", "zebra"]), max_size=4)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def parts(service):
+    for name, source in PARTS.items():
+        service.train(name, **source)
+    service.train("all", mix=[{"model": name, "weight": n} for n, name in enumerate(PARTS, 1)])
+    service.train("nested", mix=weighted(all=0.5, commands=0.5))
+    service.train("three", mix=weighted(pets=0.5, lights=0.3, cased=0.2))
+
+
+def weighted(**weights):
+    return [{"model": model, "weight": weight} for model, weight in weights.items()]
+
+
+@pytest.mark.parametrize("model", ["all", "nested"])
+@given(words=WORDS)
+def test_next_sums_to_one_and_agrees_with_scores(service, model, words):
+    (result,) = service.call("/probability", model=model, sentence=" ".join(words), detail=True)[
+        "results"
+    ]
+    for length, token in enumerate(result["tokens"]):
+        context = " ".join(words[:length])
+        chances = service.distribution(model, context)
+        assert sum(chances.values()) == approx(1, abs=1e-5)
+        expected = chances["<unk>" if token["unknown"] else token["token"]]
+        assert math.exp(token["logprob"]) == approx(expected, rel=1e-5)
+        rest = service.logprobs(model, [" ".join(words[length:])], context=context)
+        assert rest == approx([sum(one["logprob"] for one in result["tokens"][length:])], rel=1e-5)
+
+
+@given(words=WORDS)
+def test_the_distribution_is_the_one_defined(service, words):
+    """Worked out from the parts' own answers."""
+    context = " ".join(words)
+    union = service.distribution("three")
+    expected = dict.fromkeys(union, 0.0)
+    for part, weight in (("pets", 0.5), ("lights", 0.3), ("cased", 0.2)):
+        own = service.distribution(part, context.replace("the", "The"))
+        lacking = union.keys() - {word.lower() for word in own} | {"<unk>"}
+        for word, chance in own.items():
+            for shared in lacking if word == "<unk>" else [word.lower()]:
+                expected[shared] += weight * chance / (len(lacking) if word == "<unk>" else 1)
+    assert service.distribution("three", context) == approx(expected, rel=1e-5)
+
+
+def test_a_grammar_drops_out_once_it_has_rejected_the_history(service, name):
+    service.train(name, mix=weighted(pets=0.25, commands=0.75))
+    alone = service.distribution("pets", "the")
+    assert service.distribution(name, "the")["dog"] == approx(0.25 * alone["dog"] + 0.75 * 0.5)
+    assert service.distribution(name, "cat the")["dog"] == approx(
+        service.distribution("pets", "cat the")["dog"]
+    )
+    assert service.distribution(name, "turn")["on"] > 0.75 * 0.5  # "Turn on" counts too
+    result = service.call("/probability", model=name, sentence="Turn zebra on!")["results"][0]
+    assert (result["words"], result["unknown"]) == (3, 1)
+
+
+def test_fitted_weights_are_the_best(service, name):
+    held_out = ["the cat sat", "turn on the light", "the dog", "the dog ran", "turn off"]
+    unweighted = [{"model": "pets"}, {"model": "commands"}]
+    fitted = service.train(name, mix=unweighted, held_out=held_out)["mix"][0]["weight"]
+    best = sum(service.logprobs(name, held_out))
+    for weight in (fitted - 0.02, fitted + 0.02):
+        service.train(name, mix=weighted(pets=weight, commands=1 - weight))
+        assert sum(service.logprobs(name, held_out)) < best
+
+
+def test_parts_are_pinned_and_kept(service, name):
+    service.train(f"{name}-part", text="a b")
+    described = service.train(name, mix=[{"model": f"{name}-part", "weight": 1}])
+    assert described["mix"] == [{"model": f"{name}-part", "version": 1, "weight": 1}]
+    service.train(f"{name}-part", text="c d")
+    assert service.logprobs(name, ["a b"]) == approx(service.logprobs(f"{name}-part@1", ["a b"]))
+    assert name in answer_of(service.http.delete(f"/models/{name}-part"), 409)
+    answer_of(service.http.delete(f"/models/{name}-part@2"), 204)
+    answer_of(service.http.delete(f"/models/{name}"), 204)
+    answer_of(service.http.delete(f"/models/{name}-part"), 204)
+
+
+def test_refusals(service, name):
+    service.train(f"{name}-letters", text="ab", tokenizer="characters")
+    for mix, status, message in (
+        ([{"model": "pets"}], 422, "held_out"),
+        ([{"model": "pets"}, *weighted(lights=1)], 422, "every part a weight"),
+        (weighted(pets=0), 422, "zero"),
+        (weighted(absent=1), 404, "absent"),
+        (weighted(pets=1, **{f"{name}-letters": 1}), 422, "character"),
+        (weighted(nested=1) * 9, 422, "over 64"),
+    ):
+        assert message in service.call("/train", status, model=name, mix=mix)
+    service.call("/train", 422, model=name, mix=[{"model": f"{name}-letters"}], held_out=" ")
+    answer_of(service.http.delete(f"/models/{name}-letters"), 204)
+    assert "mixture" in service.call("/parse", 422, model="all", sentence="a")
+    assert "bundle" in answer_of(service.http.get("/models/all/export?format=arpa"), 422)
+
+
+def test_static_interpolation(service, name, tmp_path):
+    service.train(name, mix=weighted(pets=0.5, lights=0.3, cased=0.2))
+    (tmp_path / "arpa").write_bytes(arpa := service.export(name, "arpa"))
+    assert service.upload(f"{name}-static", {"arpa": arpa})["warnings"] == []
+    listed = ["the cat sat", "the dog sat"]
+    expected = service.logprobs(name, listed)
+    assert service.logprobs(f"{name}-static", listed) == approx(expected, rel=1e-5)
+    peer = kenlm.Model(str(tmp_path / "arpa"))
+    assert [peer.score(one) * math.log(10) for one in listed] == approx(expected, rel=1e-5)
+    for context in ("", "the", "the cat", "turn on", "dog dog", "zebra"):
+        assert sum(service.distribution(f"{name}-static", context).values()) == approx(1, abs=1e-4)
