@@ -81,15 +81,16 @@ class Process:
 class Redis(Process):
     """Set up as in docker-compose.yml."""
 
-    def __init__(self, folder, *options):
+    def __init__(self, folder, *options, launcher=()):
         super().__init__(folder)
-        self.options = options
+        self.options, self.launcher = options, launcher
         self.url = f"redis://127.0.0.1:{self.port}/0"
 
     def start(self):
         durable = ["--appendonly", "yes", "--appendfsync", "always", "--save", ""]
         address = ["--bind", "127.0.0.1", "--port", str(self.port)]
-        return self.launch(["redis-server", *address, *durable, *self.options], cwd=self.folder)
+        command = [*self.launcher, "redis-server", *address, *durable, *self.options]
+        return self.launch(command, cwd=self.folder)
 
     def client(self):
         return redis.Redis.from_url(self.url)
@@ -112,10 +113,15 @@ class Service(Process):
         self.url = f"http://127.0.0.1:{self.port}"
         self.http = None
 
-    def start(self):
+    def reconnect(self):
+        if self.http:
+            self.http.close()
         key = self.settings.get("api_key")
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         self.http = httpx.Client(base_url=self.url, headers=headers, timeout=600, trust_env=False)
+
+    def start(self):
+        self.reconnect()
         environment = clean_environment(port=self.port, **self.settings)
         return self.launch(self.command, env=environment | {"TMPDIR": str(self.folder)})
 

@@ -7,7 +7,15 @@ from typing import Annotated, Self
 
 import platformdirs
 import psutil
-from pydantic import BaseModel, Field, PositiveFloat, PositiveInt, SecretStr, model_validator
+from pydantic import (
+    BaseModel,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    field_validator,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 MIB, GIB = 1 << 20, 1 << 30
@@ -66,6 +74,11 @@ class Settings(BaseSettings, Limits):
     score_key: SecretStr | None = None
     allow_anonymous: bool = False
     allowed_hosts: str = ""
+
+    @field_validator("api_key", "score_key", mode="before")
+    @classmethod
+    def _strip(cls, key: object) -> object:
+        return key.strip() or None if isinstance(key, str) else key
 
     @model_validator(mode="after")
     def _check_safety(self) -> Self:

@@ -71,4 +71,4 @@ class Gate:
 
 
 def _bytes(key: SecretStr | None) -> bytes:
-    return key.get_secret_value().strip().encode() if key else b""
+    return key.get_secret_value().encode() if key else b""

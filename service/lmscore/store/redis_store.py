@@ -106,7 +106,11 @@ class RedisStore:
     def warnings(self) -> list[str]:
         nodes = self._quick.get_primaries() if self._cluster else []
         clients = [self._quick.get_redis_connection(node) for node in nodes] or [self._quick]
-        return list(dict.fromkeys(warning for client in clients for warning in _risks(client)))
+        return list(
+            dict.fromkeys(
+                warning for client in clients for warning in _risks(client, self._cluster)
+            )
+        )
 
     @cached_property
     def _quick(self) -> Any:
@@ -125,12 +129,16 @@ class RedisStore:
         )
 
 
-def _risks(client: Any) -> list[str]:
+def _risks(client: Any, cluster: bool) -> list[str]:
     try:
-        config = client.config_get("maxmemory-policy", "appendonly", "appendfsync")
+        config = client.config_get(
+            "maxmemory-policy", "appendonly", "appendfsync", "cluster-enabled"
+        )
     except redis.ResponseError:  # hosted Redis services often forbid CONFIG
         return []
     risks = []
+    if config.get("cluster-enabled") == "yes" and not cluster:
+        risks.append("This Redis is a node of a cluster. Set LMSCORE_REDIS_CLUSTER=1.")
     if config.get("maxmemory-policy", "").startswith("allkeys"):
         risks.append("Redis may evict stored models. Set its maxmemory-policy to noeviction.")
     if config.get("appendonly") == "no" or config.get("appendfsync", "always") != "always":

@@ -1,0 +1,186 @@
+import os
+import shutil
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.conftest import require
+from tests.kills import random_text, survive_kills
+from tests.processes import Redis, Service, answer_of, wait_until
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("faults")
+    with Redis(folder / "redis") as redis, Service(folder / "one", redis_url=redis.url) as service:
+        yield redis, service
+
+
+@pytest.fixture
+def small_disk():
+    require(shutil.which("prlimit"), "prlimit")
+    return "prlimit", "--fsize=2000000"
+
+
+def test_kills_lose_nothing_and_leave_nothing(tmp_path):
+    outcomes = survive_kills(tmp_path, 12)
+    assert any(not succeeded for _, succeeded in outcomes)
+
+
+@pytest.mark.parametrize("fault", ["dead", "frozen"])
+def test_loaded_models_score_while_redis_is_down(running, name, fault):
+    redis, service = running
+    service.train(name, text="a b")
+    before = service.logprobs(name, ["a"])
+    redis.kill() if fault == "dead" else redis.signal(signal.SIGSTOP)
+    try:
+        answer = service.call("/probability", model=name, sentence="a")
+        assert [answer["logprob"]] == before
+        assert "store is down" in answer["warnings"][0]
+        assert "Redis" in service.call("/train", 503, model=name, text="c")
+        answer_of(service.http.get("/health/ready"), 503)
+        answer_of(service.http.get("/health/live"), 200)
+    finally:
+        redis.start() if fault == "dead" else redis.signal(signal.SIGCONT)
+    assert service.train(name, text="c")["version"] == 2
+    wait_until(lambda: service.call("/probability", model=name, sentence="a")["version"] == 2)
+
+
+def test_redis_out_of_memory(running, name):
+    redis, service = running
+    service.train(name, text="a b")
+    keys = redis.keys(f"*{{{name}}}*")
+    with redis.client() as client:
+        client.config_set("maxmemory", client.info("memory")["used_memory"] + 1_500_000)
+        try:
+            assert "out of memory" in service.upload(name, {"text": random_text(100_000)}, 503)
+            assert redis.keys(f"*{{{name}}}*") == keys
+            assert service.call("/probability", model=name, sentence="a")["version"] == 1
+            client.config_set("maxmemory", 1)
+            answer_of(service.http.delete(f"/models/{name}"), 204)
+        finally:
+            client.config_set("maxmemory", 0)
+
+
+def test_risky_redis_settings_are_reported(running):
+    redis, service = running
+    assert service.http.get("/info").json()["warnings"] == []
+    with redis.client() as client:
+        client.config_set("maxmemory-policy", "allkeys-lru", "appendfsync", "everysec")
+        eviction, loss = service.http.get("/info").json()["warnings"]
+        client.config_set("maxmemory-policy", "noeviction", "appendfsync", "always")
+    assert "noeviction" in eviction
+    assert "appendfsync" in loss
+
+
+def test_damage_is_never_scored_from(running, name):
+    redis, service = running
+    tables = service.settings["cache_dir"] / "tables"
+    shutil.rmtree(tables, ignore_errors=True)
+    service.train(name, text="a b c")
+    (table,) = tables.glob("table-*")
+    table.write_bytes(table.read_bytes()[:300] + bytes(table.stat().st_size - 300))
+    service.train(f"{name}-twin", text="a b c")
+    assert service.logprobs(name, ["a c"]) == service.logprobs(f"{name}-twin", ["a c"])
+    assert "cache_damaged" in service.log()
+
+    service.train(f"{name}-chunk", text="a b c")
+    shutil.rmtree(tables)
+    with redis.client() as client:
+        client.setrange(redis.keys(f"*{{{name}-chunk}}:chunk:*")[0], 9, b"!")
+    assert "damaged" in service.call("/probability", 503, model=f"{name}-chunk", sentence="a")
+    answer_of(service.http.delete(f"/models/{name}-chunk"), 204)
+
+
+def test_a_full_disk_under_the_service(tmp_path, small_disk, running):
+    with Service(tmp_path, launcher=small_disk) as service:
+        service.train("kept", text="a b")
+        assert "TMPDIR" in service.upload("kept", {"text": random_text(100_000)}, 503)
+        large = {"text": random_text(100_000).decode(), "order": 5}
+        assert "its disk" in service.call("/train", 503, model="kept", **large)
+        assert service.call("/probability", model="kept", sentence="a")["version"] == 1
+    with Service(tmp_path, launcher=small_disk, redis_url=running[0].url) as service:
+        service.train("uncached", **large)
+        assert service.logprobs("uncached", ["1 2"])[0] < 0
+        assert "cache_unusable" in service.log()
+
+
+def test_a_full_disk_under_redis(tmp_path, small_disk):
+    with (
+        Redis(tmp_path / "redis", launcher=small_disk) as redis,
+        Service(tmp_path / "service", redis_url=redis.url) as service,
+    ):
+        service.train("kept", text="a b")
+        service.upload("kept", {"text": random_text(100_000)}, 503, order=5)
+        redis.kill()
+        redis.launcher = ()
+        redis.start()
+        assert service.http.get("/models/kept").json()["versions"] == [1]
+        assert service.train("kept", text="c", append=True)["words"] == 3
+
+
+def test_concurrent_appends_each_count_once(running, name, tmp_path):
+    redis, one = running
+    one.train(name, text="start")
+    with Service(tmp_path, redis_url=redis.url) as other, ThreadPoolExecutor(40) as callers:
+
+        def append(number):
+            """Both replicas get each request, as when a caller retries too early."""
+            body = {"model": name, "text": f"w{number // 2}", "append": True}
+            key = {"Idempotency-Key": str(number // 2)}
+            return answer_of(
+                (one, other)[number % 2].http.post("/train", json=body, headers=key), 201
+            )
+
+        versions = [answer["version"] for answer in callers.map(append, range(40))]
+    assert versions[::2] == versions[1::2]
+    assert sorted(versions[::2]) == list(range(2, 22))
+    one.train(f"{name}-whole", sentences=["start", *(f"w{number}" for number in range(20))])
+    assert one.export(name, "counts") == one.export(f"{name}-whole", "counts")
+    reused = one.http.post(
+        "/train", json={"model": name, "text": "x"}, headers={"Idempotency-Key": "0"}
+    )
+    assert "another request" in answer_of(reused, 422)
+
+
+def slow_job(service, name):
+    fields, text = {"model": name, "classes": "[2000]"}, {"text": random_text(100_000)}
+    response = service.http.post(
+        "/train", data=fields, files=text, headers={"Prefer": "respond-async"}
+    )
+    assert answer_of(response, 202)["state"] == "running"
+    return response.headers["Location"]
+
+
+def test_jobs_are_seen_through_any_replica_and_fail_when_killed(running, name, tmp_path):
+    redis, watcher = running
+    watcher.train(f"{name}-other", text="a")
+    with Service(tmp_path, redis_url=redis.url) as service:
+        first = slow_job(service, name)
+        wait_until(lambda: watcher.http.get(first).json()["progress"] > 0)
+        assert service.logprobs(f"{name}-other", ["a"])[0] < 0
+        service.trainers()[0].kill()
+        wait_until(lambda: watcher.http.get(first).json()["state"] == "failed")
+        second = slow_job(service, name)
+    wait_until(lambda: watcher.http.get(second).json()["state"] == "failed")
+    assert "killed" in watcher.http.get(second).json()["error"]["detail"]
+    answer_of(watcher.http.get(f"/models/{name}"), 404)
+
+
+def test_sigterm_lets_requests_and_jobs_finish(running, name, tmp_path):
+    redis, watcher = running
+    with Service(tmp_path, redis_url=redis.url) as service, ThreadPoolExecutor() as callers:
+        text = {"text": random_text(30_000)}
+        waiting = callers.submit(service.upload, name, text, classes="true")
+        wait_until(service.trainers)
+        job = service.http.post(
+            "/train",
+            data={"model": name, "classes": "true"},
+            files=text,
+            headers={"Prefer": "respond-async"},
+        )
+        os.kill(service.process.pid, signal.SIGTERM)
+        assert waiting.result()["sentences"] == 30_000
+        assert service.process.wait(60) == 0
+    assert watcher.http.get(job.headers["Location"]).json()["state"] == "done"
