@@ -315,6 +315,36 @@ paths:
           $ref: '#/components/responses/429'
         '503':
           $ref: '#/components/responses/503'
+  /docs:
+    get:
+      operationId: reference
+      summary: This API as a page.
+      responses:
+        '200':
+          description: The answer.
+          content:
+            text/html: {}
+        '403':
+          $ref: '#/components/responses/403'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
+  /:
+    get:
+      operationId: playground
+      summary: A page to try things on.
+      responses:
+        '200':
+          description: The answer.
+          content:
+            text/html: {}
+        '403':
+          $ref: '#/components/responses/403'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
   /parse:
     get:
       operationId: parse_by_query
@@ -806,7 +836,7 @@ paths:
                   type: string
                   format: binary
                 smoothing:
-                  description: kneser-ney, or jelinek-mercer if `lambda` is given.
+                  description: 'Default: kneser-ney, or jelinek-mercer if `lambda` is given.'
                   enum:
                   - kneser-ney
                   - jelinek-mercer
@@ -815,7 +845,7 @@ paths:
                   - mle
                   type: string
                 order:
-                  description: 2 for jelinek-mercer, else 3.
+                  description: 'Default: 2 for jelinek-mercer, else 3.'
                   maximum: 10
                   minimum: 1
                   type: integer
@@ -832,7 +862,7 @@ paths:
                     maxItems: 9
                     type: array
                 unknown_mass:
-                  description: 1e-8.
+                  description: 'Default: 1e-8.'
                   exclusiveMaximum: 1
                   minimum: 0
                   type: number
@@ -840,7 +870,7 @@ paths:
                   description: 'True: </s> is a word of the unigram level.'
                   type: boolean
                 alpha:
-                  description: '1.'
+                  description: 'Default: 1.'
                   maximum: 1.0e+30
                   minimum: 1.0e-30
                   type: number
@@ -848,7 +878,7 @@ paths:
                   type: string
                   format: binary
                 tokenizer:
-                  description: words.
+                  description: 'Default: words.'
                   enum:
                   - words
                   - whitespace
@@ -1705,7 +1735,7 @@ components:
             type: number
           - type: 'null'
           default: null
-          description: 0.4; 0.2 for score_kind rank; 1 for plain strings.
+          description: 'Default: 0.4; 0.2 for score_kind rank; 1 for plain strings.'
         unknown_penalty:
           anyOf:
           - maximum: 1.0e+100
@@ -1713,7 +1743,7 @@ components:
             type: number
           - type: 'null'
           default: null
-          description: '5.'
+          description: 'Default: 5.'
         word_bonus:
           anyOf:
           - maximum: 1.0e+100
@@ -1721,7 +1751,7 @@ components:
             type: number
           - type: 'null'
           default: null
-          description: '0.'
+          description: 'Default: 0.'
         top_n:
           anyOf:
           - maximum: 2147483648
@@ -1942,7 +1972,7 @@ components:
             type: string
           - type: 'null'
           default: null
-          description: kneser-ney, or jelinek-mercer if `lambda` is given.
+          description: 'Default: kneser-ney, or jelinek-mercer if `lambda` is given.'
         order:
           anyOf:
           - maximum: 10
@@ -1950,7 +1980,7 @@ components:
             type: integer
           - type: 'null'
           default: null
-          description: 2 for jelinek-mercer, else 3.
+          description: 'Default: 2 for jelinek-mercer, else 3.'
         lambda:
           anyOf:
           - maximum: 1
@@ -1972,7 +2002,7 @@ components:
             type: number
           - type: 'null'
           default: null
-          description: 1e-8.
+          description: 'Default: 1e-8.'
         smooth_end:
           anyOf:
           - type: boolean
@@ -1986,7 +2016,7 @@ components:
             type: number
           - type: 'null'
           default: null
-          description: '1.'
+          description: 'Default: 1.'
         held_out:
           anyOf:
           - type: string
@@ -2005,7 +2035,7 @@ components:
             type: string
           - type: 'null'
           default: null
-          description: words.
+          description: 'Default: words.'
         split_sentences:
           anyOf:
           - type: boolean

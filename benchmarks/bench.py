@@ -26,10 +26,13 @@ class Bench(ExitStack):
     def service(self):
         return self.enter_context(Service(self.folder / "service", redis_url=self.redis.url))
 
+    def versions(self):
+        return Versions(RedisStore(self.redis.url))
+
     def model(self, name):
         """A model of the service, loaded into this process as a worker loads it."""
         cache = Cache(self.service.settings["cache_dir"], 1 << 40)
-        return Registry(Versions(RedisStore(self.redis.url)), cache, 1).get(name).model
+        return Registry(self.versions(), cache, 1).get(name).model
 
     def times(self, work, ours, theirs):
         """The ratio is how many times as fast lmscore is."""

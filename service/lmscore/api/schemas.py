@@ -94,10 +94,10 @@ class RankRequest(ListsRequest):
     hypotheses: Annotated[Hypotheses, Field(min_length=1)] | None = None
     utterances: Utterances | None = None
     lm_weight: Annotated[Number, Field(ge=0)] | None = Field(
-        None, description="0.4; 0.2 for score_kind rank; 1 for plain strings."
+        None, description="Default: 0.4; 0.2 for score_kind rank; 1 for plain strings."
     )
-    unknown_penalty: Number | None = Field(None, description="5.")
-    word_bonus: Number | None = Field(None, description="0.")
+    unknown_penalty: Number | None = Field(None, description="Default: 5.")
+    word_bonus: Number | None = Field(None, description="Default: 0.")
     top_n: Count | None = None
 
     @model_validator(mode="after")

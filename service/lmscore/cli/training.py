@@ -1,5 +1,7 @@
 """The train command."""
 
+import os
+import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -71,18 +73,28 @@ def train(
         fields["lambda_"] = lambdas if len(lambdas) > 1 else lambdas[0]
     changes_options = len(fields) > len(("model", "append", "encoding")) or held_out
     paths = files or ([] if mix or (append and changes_options) else [STANDARD_INPUT])
-    sources = {"held_out": held_out or [], kind or _kind_of(paths): paths}
+    source: str = kind or _kind_of(paths)
+    if dask and (source != "text" or not paths or STANDARD_INPUT in paths):
+        raise InvalidError(
+            "--dask counts files of text. Name them, by paths that its workers have."
+        )
 
     client = Client(url)
     with ExitStack() as opened:
+        uploads = [("held_out", opened.enter_context(seekable(path))) for path in held_out or ()]
+        if dask:
+            from lmscore.cli.cluster import count_into  # it imports the kernels
+
+            uploads.append(("counts", opened.enter_context(tempfile.TemporaryFile())))
+            count_into(uploads[-1][1], dask, paths, fields | given(held_out=held_out), client)
+        else:
+            uploads += [(source, opened.enter_context(seekable(path))) for path in paths]
         bars = opened.enter_context(display.progress())
-        for field, own in sources.items():
-            for path in own:
-                file = opened.enter_context(seekable(path))
-                size = file.seek(0, 2)
-                file.seek(0)
-                watched = bars.wrap_file(file, size, description=f"Sending {field}")  # type: ignore[arg-type]
-                fields.setdefault(field, []).append(watched)
+        for field, file in uploads:
+            size = file.seek(0, os.SEEK_END)
+            file.seek(0)
+            watched = bars.wrap_file(file, size, description=f"Sending {field}")  # type: ignore[arg-type]
+            fields.setdefault(field, []).append(watched)
         job, bar = client.start_training(**fields), bars.add_task("Training", total=1)
 
         def report(job: Job) -> None:

@@ -63,6 +63,12 @@ def from_file(name: str, file: IO[bytes], encoding: str, budget: Budget) -> Docu
     return Document(name, _whole_lines(_decode(name, _unzip(name, file, budget), encoding)))
 
 
+def is_gzip(file: IO[bytes]) -> bool:
+    opening = file.read(len(_GZIP_MAGIC))
+    file.seek(0)
+    return opening == _GZIP_MAGIC
+
+
 def join_lines(lines: list[str]) -> str:
     """One line for each string, whatever the strings hold."""
     text = "\n".join([*lines, ""])
@@ -72,9 +78,7 @@ def join_lines(lines: list[str]) -> str:
 
 
 def _unzip(name: str, file: IO[bytes], budget: Budget) -> Iterator[bytes]:
-    zipped = file.read(2) == _GZIP_MAGIC
-    file.seek(0)
-    stream = igzip.open(file) if zipped else file  # type: ignore[no-untyped-call]
+    stream = igzip.open(file) if is_gzip(file) else file  # type: ignore[no-untyped-call]
     try:
         while piece := stream.read(BLOCK_SIZE):
             budget.used += len(piece)

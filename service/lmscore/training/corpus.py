@@ -14,6 +14,7 @@ from lmscore.ngram.counting import Counter
 from lmscore.ngram.counts import Counts
 from lmscore.pipeline import one_ahead
 from lmscore.text.files import Document
+from lmscore.text.prose import split_sentences
 from lmscore.text.spans import NEWLINE, Spans
 from lmscore.text.tokenizers import tokenize
 
@@ -22,7 +23,10 @@ _RULE = re.compile(rf"\s*(?:[^\s→]+?\s*{ARROW}|\||%start\s)")
 _SAMPLE = 1 << 16
 
 
-def tokenized(documents: Iterable[Document], tokenizer: TokenizerName) -> Iterator[Spans]:
+def tokenized(
+    documents: Iterable[Document], tokenizer: TokenizerName, is_prose: bool = False
+) -> Iterator[Spans]:
+    documents = map(split_sentences, documents) if is_prose else documents
     blocks = (block for document in documents for block in document.blocks)
     return one_ahead(tokenize(tokenizer, block) for block in one_ahead(blocks))
 

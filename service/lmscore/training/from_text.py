@@ -16,12 +16,11 @@ from lmscore.store.chunks import Segment
 from lmscore.store.derived import scoring_arrays
 from lmscore.store.names import Reference
 from lmscore.store.stored import Stored
-from lmscore.text.prose import split_sentences
 from lmscore.text.spans import Spans
 from lmscore.text.vocabulary import MARKERS
 from lmscore.training import corpus
 from lmscore.training.from_bundle import uploaded_counts
-from lmscore.training.ngram_options import options_in_force
+from lmscore.training.ngram_options import options_in_force, what_is_fitted
 from lmscore.training.task import Draft, Task, new_manifest
 from lmscore.training.with_classes import fit_classes, inherit_classes
 
@@ -42,10 +41,7 @@ class TextTrainer:
         parent = self._parent()
         inherited = parent.description if parent else None
         options = options_in_force(task.request, inherited, refit=task.has("held_out"))
-        fits_lambda = "lambda" in options and options["lambda"] is None
-        fits_classes = "classes" in options and (
-            task.has("held_out") or not inherited or inherited.get("classes") != options["classes"]
-        )
+        fits_lambda, fits_classes = what_is_fitted(options, inherited, task.has("held_out"))
         new, held = self._counts(options, apart=fits_classes or (fits_lambda and not parent))
         if fits_classes and not (new or held):
             raise InvalidError("classes: their weights need text to be fitted on. Send `held_out`.")
@@ -135,9 +131,7 @@ class TextTrainer:
         documents = self._task.documents(field)
         if field == "text":
             documents = [corpus.only_sentences(document) for document in documents]
-        if self._task.request.split_sentences:
-            documents = [split_sentences(document) for document in documents]
-        return corpus.tokenized(documents, tokenizer)
+        return corpus.tokenized(documents, tokenizer, bool(self._task.request.split_sentences))
 
     def _stage(self, counts: Counts | None) -> list[Segment]:
         return [self._task.stager.write(contents.from_counts(counts))] if counts else []

@@ -59,6 +59,14 @@ def options_in_force(
     return {"smoothing": smoothing, **options}
 
 
+def what_is_fitted(
+    options: dict[str, Any], parent: Description | None, refit: bool
+) -> tuple[bool, bool]:
+    """Whether lambdas are, and whether classes are."""
+    inherits_classes = parent and not refit and parent.get("classes") == options.get("classes")
+    return options.get("lambda", 0) is None, "classes" in options and not inherits_classes
+
+
 def _check_append(options: dict[str, Any], parent: Description) -> None:
     name = f"{parent['model']}@{parent['version']}"
     if options["tokenizer"] != parent["tokenizer"]:

@@ -55,19 +55,23 @@ class TrainRequest(Request):
     counts: None = Field(None, description="Multipart only: a bundle's counts, in place of text.")
 
     smoothing: SmoothingName | None = Field(
-        None, description="kneser-ney, or jelinek-mercer if `lambda` is given."
+        None, description="Default: kneser-ney, or jelinek-mercer if `lambda` is given."
     )
     order: Annotated[int, Field(ge=1, le=MAX_ORDER)] | None = Field(
-        None, description="2 for jelinek-mercer, else 3."
+        None, description="Default: 2 for jelinek-mercer, else 3."
     )
     lambda_: Share | Annotated[list[Share], Field(max_length=MAX_ORDER - 1)] | None = Field(
         None, alias="lambda", description="One weight, or one per order from 2 up. Else fitted."
     )
-    unknown_mass: Annotated[float, Field(ge=0, lt=1)] | None = Field(None, description="1e-8.")
+    unknown_mass: Annotated[float, Field(ge=0, lt=1)] | None = Field(
+        None, description="Default: 1e-8."
+    )
     smooth_end: bool | None = Field(None, description="True: </s> is a word of the unigram level.")
-    alpha: Annotated[float, Field(ge=1e-30, le=1e30)] | None = Field(None, description="1.")
+    alpha: Annotated[float, Field(ge=1e-30, le=1e30)] | None = Field(
+        None, description="Default: 1."
+    )
     held_out: str | list[str] | None = Field(None, description="Text to fit weights on.")
-    tokenizer: TokenizerName | None = Field(None, description="words.")
+    tokenizer: TokenizerName | None = Field(None, description="Default: words.")
     split_sentences: bool | None = Field(None, description="The text is running prose.")
     prune: (
         Annotated[
