@@ -1,5 +1,6 @@
 """Every other feature on a small input and on one ten times as large, by each interface."""
 
+import itertools
 import shutil
 
 import orjson
@@ -77,6 +78,7 @@ def requests(bench):
     greek = [line.translate(GREEK) for line in lines]
     short = [line for line in lines if len(line.split()) == 10]
     twenty = read_lines(DATA / "grammars/treebank.sentences.txt")[10]
+    fresh = itertools.count()
     boost = dict.fromkeys(short[:100], 1.0)
 
     def rules(count):
@@ -176,7 +178,7 @@ def requests(bench):
             lambda n: {"grammar": rules(n) + f"# {next(fresh)}", "sentence": "w1 w2"},
         ),
     ):
-        post, fresh = poster(bench.service, path), iter(range(100))
+        post = poster(bench.service, path)
 
         def seconds_for(n, post=post, fields=fields):
             return min(timed(post, orjson.dumps(fields(n))) for _ in range(3))

@@ -32,7 +32,8 @@ def run(bench):
             seconds = first_score(service, "scaled", f"text=@{path}")
         made = service.http.get("/models/scaled").json()
         service.http.delete("/models/scaled")
-        work = f"order 3, {label}: {made['words'] / 1e6:.0f}M words, {sum(made['ngrams']) / 1e6:.1f}M n-grams"
+        words, ngrams = made["words"] / 1e6, sum(made["ngrams"]) / 1e6
+        work = f"order 3, {label}: {words:.0f}M words, {ngrams:.1f}M n-grams"
         rate = 1e9 * seconds / made["words"]
         bench.row(work, f"{duration(seconds)}, {rate:.0f} ns a word, {peak[0] / 1e9:.2f} GB")
 

@@ -15,6 +15,8 @@ from lmscore.text.encoding import Batch
 from lmscore.text.matching import encoder_for
 from lmscore.text.vocabulary import Vocabulary
 
+_FEW_SENTENCES = 4
+
 
 class GrammarModel:
     parses = rejects = True
@@ -38,8 +40,12 @@ class GrammarModel:
     def score(self, batch: Batch, context: Array | None) -> TokenScores:
         assert context is not None
         logprobs = np.full(len(batch.ids), -np.inf)
-        for words, first in zip(batch.sentences(), batch.offsets.tolist(), strict=False):
-            prefixes, whole = self.parser.prefixes(self.start, np.append(context, words))
+        bounds = np.stack((batch.offsets[:-1], batch.offsets[1:] - 1), axis=1)
+        if len(bounds) > _FEW_SENTENCES:  # in a mixture, most are rejected at their first word
+            bounds = bounds[self.next_logprobs(context)[batch.ids[bounds[:, 0]]] > -np.inf]
+        for first, end in bounds.tolist():
+            words = np.append(context, batch.ids[first:end])
+            prefixes, whole = self.parser.prefixes(self.start, words)
             steps = np.concatenate(([0], prefixes, [whole]))[len(context) :]
             steps = np.diff(steps[steps > -np.inf])
             logprobs[first : first + len(steps)] = np.minimum(steps, 0)

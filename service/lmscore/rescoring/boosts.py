@@ -13,17 +13,25 @@ def boost_sums(texts: list[str], boosts: dict[str, float], tokenizer: TokenizerN
     if not boosts:
         return np.zeros(len(texts))
     batch = encode_together([*boosts, *texts], tokenizer)
-    ids, offsets = batch.ids.tolist(), batch.offsets.tolist()
-    bonuses: dict[tuple[int, ...], float] = {}
-    lengths: dict[int, set[int]] = {}  # of the phrases that begin with a word
-    for (text, bonus), first, end in zip(boosts.items(), offsets, offsets[1:], strict=False):
-        phrase = tuple(ids[first : end - 1])
-        if not phrase:
-            raise InvalidError(f"boost: {quoted(text)} has no words. Remove it.")
-        bonuses[phrase] = bonuses.get(phrase, 0) + bonus
-        lengths.setdefault(phrase[0], set()).add(len(phrase))
+    starts, lengths = batch.offsets[: len(boosts)], np.diff(batch.offsets[: len(boosts) + 1]) - 1
+    if not lengths.all():
+        raise InvalidError(f"boost: {quoted([*boosts][lengths.argmin()])} has no words. Remove it.")
+    bonuses, gains = np.array([*boosts.values()]), np.zeros(len(batch.ids))
 
-    gains = np.zeros(len(ids))
-    for at in np.flatnonzero(np.isin(batch.ids, list(lengths))).tolist():
-        gains[at] = sum(bonuses.get(tuple(ids[at : at + n]), 0) for n in lengths[ids[at]])
+    # Phrases and places in the texts go down a trie together, a word at a time.
+    phrases, places = np.arange(len(boosts)), np.arange(batch.offsets[len(boosts)], len(batch.ids))
+    phrase_nodes, place_nodes = np.zeros_like(phrases), np.zeros_like(places)
+    for depth in range(lengths.max()):
+        steps = phrase_nodes << 32 | batch.ids[starts[phrases] + depth]
+        edges, phrase_nodes = np.unique(steps, return_inverse=True)
+        steps = place_nodes << 32 | batch.ids[places + depth]
+        place_nodes = edges.searchsorted(steps).clip(max=len(edges) - 1)
+        matching = edges[place_nodes] == steps  # never at a text's end, which no phrase holds
+        places, place_nodes = places[matching], place_nodes[matching]
+        whole = lengths[phrases] == depth + 1
+        earned = np.bincount(phrase_nodes[whole], bonuses[phrases[whole]], len(edges))
+        gains[places] += earned[place_nodes]
+        phrases, phrase_nodes = phrases[~whole], phrase_nodes[~whole]
+        if not len(places):
+            break
     return np.add.reduceat(gains, batch.offsets[:-1])[len(boosts) :]
