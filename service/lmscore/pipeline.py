@@ -9,9 +9,11 @@ Item = TypeVar("Item")
 
 def one_ahead(items: Iterable[Item]) -> Iterator[Item]:
     """The same items, each made while the caller works on the one before."""
-    wrapped = ([item] for item in items)
-    with ThreadPoolExecutor(1) as thread:
-        coming: Future[list[Item]] = thread.submit(next, wrapped, [])
-        while box := coming.result():
-            coming = thread.submit(next, wrapped, [])
-            yield box.pop()
+    # No `with`: the collector may close an abandoned generator while any lock is held, and waiting
+    # for a thread there can deadlock. An executor that is dropped ends its thread by itself.
+    wrapped, thread = ([item] for item in items), ThreadPoolExecutor(1)
+    coming: Future[list[Item]] = thread.submit(next, wrapped, [])
+    while box := coming.result():
+        coming = thread.submit(next, wrapped, [])
+        yield box.pop()
+    thread.shutdown()
