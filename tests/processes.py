@@ -105,9 +105,9 @@ class Redis(Process):
 
 
 class Service(Process):
-    def __init__(self, folder, *arguments, launcher=(), **settings):
+    def __init__(self, folder, *arguments, launcher=(), python=sys.executable, **settings):
         super().__init__(folder)
-        self.command = [*launcher, sys.executable, "-m", "lmscore", "serve", *arguments]
+        self.command = [*launcher, python, "-m", "lmscore", "serve", *arguments]
         usual = {"workers": 1, "data_dir": folder / "data", "cache_dir": folder / "cache"}
         self.settings = usual | settings
         self.url = f"http://127.0.0.1:{self.port}"

@@ -6,7 +6,7 @@ import httpx
 import psutil
 import pytest
 
-from tests.processes import Service, answer_of, run_python
+from tests.processes import Service, answer_of, run_python, wait_until
 
 FULL, SCORE = "full-secret", "score-secret"
 
@@ -80,6 +80,7 @@ def test_logs_are_json_with_request_ids_and_no_secrets(keyed):
     keyed.call("/train", 422, grammar="private private")
     keyed.http.get("/private")
     keyed.http.get("/probability?sentence=" + "private" * 2000)
+    wait_until(lambda: "trace-1" in keyed.log() and '"status":404' in keyed.log())
     assert not re.search("private|secret", keyed.log())
     (line,) = (
         one

@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
+from wsgiref.types import WSGIEnvironment
 
 import orjson
 from flask import Response
+from werkzeug.datastructures import Headers
 
 from lmscore.api.access import Access
 from lmscore.fields import Request
@@ -43,9 +45,14 @@ def endpoint(
     return register
 
 
+class _WholeResponse(Response):
+    def get_wsgi_headers(self, environ: WSGIEnvironment) -> Headers:
+        return self.headers  # they are complete, and Werkzeug's copy and checks take long
+
+
 def json_response(
     answer: Any, status: int = 200, headers: dict[str, str] | None = None
 ) -> Response:
     """orjson writes an infinite number as null, which is how probability zero is written."""
     text = orjson.dumps(answer, option=orjson.OPT_APPEND_NEWLINE)
-    return Response(text, status, headers, content_type="application/json")
+    return _WholeResponse(text, status, headers, content_type="application/json")

@@ -1,12 +1,23 @@
 """One JSON object a line on standard error. No line holds a key or a caller's text."""
 
+import atexit
 import logging
+import os
 import sys
+import threading
+import time
+from collections import deque
+from contextlib import suppress
+from datetime import UTC, datetime
 
 import orjson
 import structlog
 from structlog.typing import Processor
 
+_AS_A_LINE = orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z
+_FLUSH_SECONDS = 0.1
+_LINES_AT_ONCE = 16  # which a pipe takes whole, so workers' lines never mix
+_MAX_WAITING = 100_000  # if nobody reads the log, lines are lost rather than requests
 _STAMPS: list[Processor] = [
     structlog.processors.add_log_level,
     structlog.processors.TimeStamper("iso", key="time"),
@@ -19,6 +30,32 @@ def configure_logs() -> None:
         logger_factory=structlog.BytesLoggerFactory(sys.stderr.buffer),
         cache_logger_on_first_use=True,
     )
+
+
+class RequestLog:
+    """Written a few times a second, since a write for each request costs a tenth of the rate."""
+
+    def __init__(self) -> None:
+        self._lines: deque[bytes] = deque(maxlen=_MAX_WAITING)
+        self._lock = threading.Lock()
+        threading.Thread(target=self._keep_flushing, daemon=True).start()
+        atexit.register(self._flush)
+
+    def add(self, **fields: object) -> None:
+        fields |= {"event": "request", "level": "info", "time": datetime.now(UTC)}
+        self._lines.append(orjson.dumps(fields, option=_AS_A_LINE))
+
+    def _keep_flushing(self) -> None:
+        while True:
+            time.sleep(_FLUSH_SECONDS)
+            self._flush()
+
+    def _flush(self) -> None:
+        with self._lock, suppress(OSError):
+            while count := min(len(self._lines), _LINES_AT_ONCE):
+                os.write(
+                    sys.stderr.fileno(), b"".join([self._lines.popleft() for _ in range(count)])
+                )
 
 
 class GunicornFormatter(structlog.stdlib.ProcessorFormatter):

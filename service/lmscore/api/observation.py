@@ -1,4 +1,4 @@
-"""What surrounds every request: its id, its place among the threads, its metrics and log line."""
+"""What surrounds every request: its id, its body, its metrics and log line."""
 
 import random
 import re
@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-import structlog
 from werkzeug.wsgi import ClosingIterator
 
 from lmscore.api.bodies import Body
 from lmscore.api.forms import BODY
+from lmscore.api.logs import RequestLog
 from lmscore.api.metrics import Metrics
 
 ENDPOINT = "lmscore.endpoint"  # in the WSGI environment
@@ -19,7 +19,7 @@ _REQUEST_ID = re.compile(r"[\w.:-]{1,64}", re.ASCII)
 
 
 def observed(app: WSGIApplication, metrics: Metrics, access_log: bool) -> WSGIApplication:
-    log = structlog.get_logger().bind()
+    log = RequestLog()
 
     def observe(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         began = time.perf_counter()
@@ -41,8 +41,7 @@ def observed(app: WSGIApplication, metrics: Metrics, access_log: bool) -> WSGIAp
         seconds, endpoint = time.perf_counter() - began, environ.get(ENDPOINT, "other")
         metrics.record(endpoint, code, seconds)
         if access_log or code >= "500":
-            log.info(
-                "request",
+            log.add(
                 request_id=request_id,
                 endpoint=endpoint,
                 status=int(code),

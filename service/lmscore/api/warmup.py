@@ -57,7 +57,7 @@ def warm_up() -> None:
         (words,) = model.encoder.encode(["a a"]).sentences()
         likeliest_words(model, words, 1)
         parse_sentence(model, words, ["a", "a"], Wanted(2, ("count", "prefix", "chart")))
-    for size in (1, LONG_ARRAY):
+    for size in (2, LONG_ARRAY):
         json_rows({"a": np.zeros(size)})
     announcer.serving = True
 
