@@ -119,6 +119,10 @@ def test_kaldi_and_espnet_files(service, tmp_path):
         ('{"hypotheses": ["a"]}\n{"hypotheses": ["a"', "line 2"),
         ('{"hypotheses": ["a"], "ref": "a"}', "'ref' is unknown"),
         ('{"id": "u", "hypotheses": ["a", {"text": "b", "score": 1}]}', "'u' has a hypothesis"),
+        ('# lists\n{"hypotheses": ["a"]}', "line 1: expected one JSON object"),
+        pytest.param(
+            '{"hypotheses": ["a"]}\n' * 10_001 + '{"hypotheses": [7]}', "utterance 10002", id="late"
+        ),
         ("u-1 a\nu-1 b", "on line 1 too"),
         ("u a", "not like utterance-1"),
         ("u-1" + " 17" * 30, "--words"),

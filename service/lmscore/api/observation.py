@@ -14,8 +14,8 @@ from lmscore.api.forms import BODY
 from lmscore.api.logs import RequestLog
 from lmscore.api.metrics import Metrics
 
-ENDPOINT = "lmscore.endpoint"  # in the WSGI environment
-_REQUEST_ID = re.compile(r"[\w.:-]{1,64}", re.ASCII)
+ENDPOINT, REQUEST_ID = "lmscore.endpoint", "lmscore.request_id"  # in the WSGI environment
+_WELL_FORMED = re.compile(r"[\w.:-]{1,64}", re.ASCII)
 
 
 def observed(app: WSGIApplication, metrics: Metrics, access_log: bool) -> WSGIApplication:
@@ -24,8 +24,9 @@ def observed(app: WSGIApplication, metrics: Metrics, access_log: bool) -> WSGIAp
     def observe(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         began = time.perf_counter()
         request_id = environ.get("HTTP_X_REQUEST_ID")
-        if not (request_id and _REQUEST_ID.fullmatch(request_id)):
+        if not (request_id and _WELL_FORMED.fullmatch(request_id)):
             request_id = f"{random.getrandbits(64):016x}"
+        environ[REQUEST_ID] = request_id
         body = environ[BODY] = Body(environ)
         code = "500"
 

@@ -8,6 +8,7 @@ from flask import Response, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 
 from lmscore.answers import Problem
+from lmscore.api.observation import REQUEST_ID
 from lmscore.errors import LmscoreError, problem, quoted
 
 MEDIA_TYPE = "application/problem+json"
@@ -20,12 +21,13 @@ _HEADERS = {
 log = structlog.get_logger()
 
 
-def problem_for(error: Exception) -> Problem:
+def problem_for(error: Exception, request_id: str | None = None) -> Problem:
     if isinstance(error, LmscoreError):
         return error.problem()
     # Only the place is logged, since a message can quote a caller's text.
     frames = traceback.extract_tb(error.__traceback__)
-    log.error("fault", kind=type(error).__name__, at=[f"{f.filename}:{f.lineno}" for f in frames])
+    places = [f"{frame.filename}:{frame.lineno}" for frame in frames]
+    log.error("fault", request_id=request_id, kind=type(error).__name__, at=places)
     return problem(500, "The service has a fault. Its log says where; please report it.")
 
 
@@ -39,6 +41,6 @@ def problem_response(error: Exception) -> Response:
     elif isinstance(error, HTTPException):
         found = problem(error.code or 400, error.description or error.name)
     else:
-        found = problem_for(error)
+        found = problem_for(error, request.environ[REQUEST_ID])
     headers = _HEADERS.get(found["status"], allowed)
     return Response(orjson.dumps(found) + b"\n", found["status"], headers, content_type=MEDIA_TYPE)

@@ -1,9 +1,11 @@
 """Long input, sent a batch at a time."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from lmscore.cli import display
+from lmscore.errors import InvalidError
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
@@ -16,10 +18,20 @@ def in_batches(
     answers: list[Any] = []
     with display.progress() as bars:
         for at in bars.track(range(0, len(items), size), description="Working"):
-            answers.append(answer := call(items[at : at + size], **fields))
+            try:
+                answers.append(answer := call(items[at : at + size], **fields))
+            except InvalidError as error:
+                raise InvalidError(_counted_from(at, str(error))) from None
             if answers[-1]["model"]:
                 fields = fields | {"model": "{model}@{version}".format_map(answer)}  # type: ignore[arg-type]
     return answers
+
+
+def _counted_from(first: int, message: str) -> str:
+    """The service numbers a batch's items from 0. A person counts the whole input from 1."""
+    return re.sub(
+        r"utterances\[(\d+)\]\.?", lambda i: f"utterance {first + int(i[1]) + 1} ", message
+    )
 
 
 def joined(answers: list[Any], field: str) -> Any:

@@ -14,6 +14,7 @@ from lmscore.errors import InvalidError, quoted
 
 Utterances = list[dict[str, Any]]
 _TENSOR = re.compile(r"tensor\(([^,)]*).*\)")  # as ESPnet prints a score
+_JSON = re.compile(r"(?m)^[ \t]*[{\[]")
 _UTTERANCE_FIELDS = ("id", "hypotheses", "reference", "meta")
 
 
@@ -79,7 +80,7 @@ def _read_one(path: Path, files: Files) -> Utterances:
     if path.is_dir():
         return _espnet(path, files.encoding)
     text = read_text(path, files.encoding)
-    if text.lstrip().startswith(("{", "[")):
+    if _JSON.search(text):
         if files.scores or files.acoustic_costs or files.lm_costs or files.words:
             raise InvalidError(f"{path} is JSON Lines, which needs no files of scores or words.")
         return [_json_line(path, *line) for line in _lines(text)]
