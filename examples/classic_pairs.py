@@ -29,7 +29,7 @@ def verdict(first, second):
     if first is None or second is None:
         return "both impossible" if first is second else "one impossible"
     odds = math.exp(abs(first - second))
-    return f"{'first' if first > second else 'second'} by {float(f'{odds:.2g}'):,g} to 1"
+    return f"{'first' if first > second else 'second'} by {float(f'{odds:.2g}'):,.10g} to 1"
 
 
 def main(corpus):

@@ -29,7 +29,9 @@ FORMS = {
 
 def model_from(service, name, field, content, **options):
     service.upload(name, {field: content}, **options)
-    return service.distribution(name), service.logprobs(name, ["café ran", "it's a Café"])
+    # An ARPA file's words keep their spelling, since it may list both forms of one.
+    chances = {unicodedata.normalize("NFC", k): v for k, v in service.distribution(name).items()}
+    return chances, service.logprobs(name, ["café ran", "it's a Café"])
 
 
 @pytest.mark.parametrize(("field", "text"), CLEAN, ids=range(len(CLEAN)))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from lmscore.errors import InvalidError, quoted
 from lmscore.kernels import Array
@@ -19,11 +20,18 @@ def looks_like_arpa(text: str) -> bool:
     return re.search(r"(?m)^[ \t]*\\data\\\s*\n\s*ngram\s+1\s*=", text) is not None
 
 
+def _plain_spaces(document: Document) -> Iterator[str]:
+    """A no-break space may be part of a word, unless the header shows that it stands for spaces."""
+    first = next(document.blocks, "\n")
+    blocks, pasted = chain([first], document.blocks), re.search(r"(?m)^ngram\xa0+1", first[:65536])
+    return (block.replace("\xa0", " ") for block in blocks) if pasted else blocks
+
+
 class Sections:
     """Reads the header when it is made. Then each order is read in turn."""
 
     def __init__(self, document: Document) -> None:
-        self._name, self._blocks = document.name, map(padded_bytes, document.blocks)
+        self._name, self._blocks = document.name, map(padded_bytes, _plain_spaces(document))
         self._text: Array = padded_bytes("")
         self._position, self._line = 0, 1
         self.sizes: list[int] = []
