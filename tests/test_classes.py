@@ -101,10 +101,18 @@ def test_classes_are_never_noticeably_worse(service, name, data, size):
     assert perplexity(service, name, unseen) < plain * (0.9 if size == 10_000 else 1.03)
 
 
+def test_classes_added_without_held_out_text_still_help(service, name, data):
+    unseen = read_lines(data / "novels/dev.txt.gz")[::10]
+    service.train(name, sentences=read_lines(data / "novels/small.txt.gz")[::5])
+    plain = perplexity(service, name, unseen)
+    service.train(name, append=True, classes=True, text="hello new world")
+    assert perplexity(service, name, unseen) < 0.9 * plain
+
+
 def test_appends_keep_classes_until_held_out_is_sent(service, name):
     text = (ROOT / "examples/demo/demo.txt").read_text()
     service.train(name, text=text)
-    assert "held_out" in service.call("/train", 422, model=name, append=True, classes=True)
+    assert "held_out" in service.train(name, append=True, classes=True)["warnings"][-1]
 
     def listed():
         rows = (line.split("\t") for line in service.export(name, "classes").decode().splitlines())

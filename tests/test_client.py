@@ -41,6 +41,9 @@ def test_every_way_to_give_text_makes_the_same_model(client, name, tmp_path):
     halves = [io.BytesIO(half.encode()) for half in CATS.split("\n", 1)]
     for source in (
         {"text": CATS},
+        {"text": CATS.encode()},
+        {"text": gzip.open(io.BytesIO(gzip.compress(CATS.encode())))},  # noqa: SIM115
+        {"sentences": iter(CATS.split("\n"))},
         {"sentences": CATS.split("\n")},
         {"text": tmp_path / "cats.gz", "held_out": ["the cat", "a dog"], "prune": [0, 0]},
         {"text": halves, "smooth_end": True},

@@ -1,4 +1,6 @@
+import signal
 import subprocess
+import time
 from contextlib import ExitStack
 
 import pytest
@@ -49,3 +51,17 @@ def test_replicas_on_a_cluster(nodes, tmp_path):
 def test_a_cluster_without_the_setting_is_explained(nodes, tmp_path):
     with Service(tmp_path, redis_url=nodes[0].url) as service:
         assert "LMSCORE_REDIS_CLUSTER" in service.http.get("/info").json()["warnings"][0]
+
+
+def test_one_silent_node_delays_only_the_first_request(nodes, tmp_path):
+    with Service(tmp_path, redis_url=nodes[0].url, redis_cluster=1) as service:
+        service.train("b", text="a")
+        expected = service.logprobs("b", ["a"])
+        (owner,) = (node for node in nodes if node.keys("*{b}:head"))
+        owner.signal(signal.SIGSTOP)
+        try:
+            assert service.logprobs("b", ["a"]) == expected
+            time.sleep(0.5)
+            assert service.http.get("/next?model=b", timeout=0.9).json()["warnings"]
+        finally:
+            owner.signal(signal.SIGCONT)

@@ -3,7 +3,7 @@ import json
 import pytest
 from pytest import approx
 
-from tests.data import read_records
+from tests.data import read_records, read_text
 from tests.processes import free_port, run_python
 
 CATS = b"the cat sat\nthe cat ran\nthe dog sat\n"
@@ -28,8 +28,9 @@ def test_train_score_export_and_delete(service, name, tmp_path):
         " -5.681      3        0  the dog ran",
         "perplexity 4.14, or 4.14 without unknown words",
     ]
-    service.run("export", name, "-o", tmp_path / "cats.arpa")
-    assert answer(service, "train", tmp_path / "cats.arpa", "-m", name)["source"] == "arpa"
+    service.run("export", name, "-o", tmp_path / "cats.arpa.gz")
+    assert read_text(tmp_path / "cats.arpa.gz").startswith("\\data")
+    assert answer(service, "train", tmp_path / "cats.arpa.gz", "-m", name)["source"] == "arpa"
     assert answer(service, "restore", f"{name}@1")["source"] == "text"
     assert answer(service, "train", "-m", name, "--append", stdin=b"a b")["words"] == 11
     assert answer(service, "train", "-m", name, "--append", "--lambda", 0.5)["lambda"] == 0.5
@@ -42,6 +43,7 @@ def test_batches_add_up_to_one_request(service, cats):
     sentences = ["the cat sat"] * 10_000 + ["a dog flew"] * 500
     whole = service.call("/probability", model=cats, sentences=sentences)
     joined = answer(service, "score", "-m", cats, stdin="\r\n".join(sentences).encode())
+    assert [one.pop("sentence") for one in joined["results"]] == sentences
     assert joined["results"] == whole["results"]
     for field in ("logprob", "perplexity", "perplexity_known"):
         assert joined[field] == approx(whole[field])

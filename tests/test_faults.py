@@ -1,3 +1,4 @@
+import gzip
 import os
 import shutil
 import signal
@@ -5,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from lmscore import Client
 from tests.conftest import require
 from tests.kills import random_text, survive_kills
 from tests.processes import Redis, Service, answer_of, wait_until
@@ -67,7 +69,7 @@ def test_risky_redis_settings_are_reported(running):
     redis, service = running
     assert service.http.get("/info").json()["warnings"] == []
     with redis.client() as client:
-        client.config_set("maxmemory-policy", "allkeys-lru", "appendfsync", "everysec")
+        client.config_set("maxmemory-policy", "volatile-lru", "appendfsync", "everysec")
         eviction, loss = service.http.get("/info").json()["warnings"]
         client.config_set("maxmemory-policy", "noeviction", "appendfsync", "always")
     assert "noeviction" in eviction
@@ -84,12 +86,16 @@ def test_damage_is_never_scored_from(running, name):
     service.train(f"{name}-twin", text="a b c")
     assert service.logprobs(name, ["a c"]) == service.logprobs(f"{name}-twin", ["a c"])
     assert "cache_damaged" in service.log()
+    with table.open("r+b") as in_use:
+        in_use.write(b"\x3f" * table.stat().st_size)
+    assert service.logprobs(name, ["a c"]) == service.logprobs(f"{name}-twin", ["a c"])
 
     service.train(f"{name}-chunk", text="a b c")
     shutil.rmtree(tables)
     with redis.client() as client:
         client.setrange(redis.keys(f"*{{{name}-chunk}}:chunk:*")[0], 9, b"!")
     assert "damaged" in service.call("/probability", 503, model=f"{name}-chunk", sentence="a")
+    answer_of(service.http.get(f"/models/{name}-chunk/export?format=bundle"), 503)
     answer_of(service.http.delete(f"/models/{name}-chunk"), 204)
 
 
@@ -184,3 +190,23 @@ def test_sigterm_lets_requests_and_jobs_finish(running, name, tmp_path):
         assert waiting.result()["sentences"] == 30_000
         assert service.process.wait(60) == 0
     assert watcher.http.get(job.headers["Location"]).json()["state"] == "done"
+
+
+def test_a_job_and_its_waiter_outlast_a_pause_of_redis(running, name):
+    redis, service = running
+    with Client(service.url) as client, redis.client() as direct:
+        job = client.start_training(model=name, text=random_text(20_000), classes=True)
+        direct.client_pause(3000)
+        assert client.wait(job)["version"] == 1
+
+
+def test_racing_appends_survive_pruning_and_reading_twice(running, name):
+    service, text = running[1], {"text": gzip.compress(random_text(2000))}
+    service.upload(name, text)
+    with ThreadPoolExecutor() as callers:
+        appends = [
+            callers.submit(service.upload, name, text, append=True, classes=True) for _ in range(6)
+        ]
+        while not all(append.done() for append in appends):
+            answer_of(service.http.delete(f"/models/{name}?keep=1"), 204)
+    assert max(append.result()["sentences"] for append in appends) == 14_000

@@ -137,3 +137,9 @@ def test_a_real_treebank_parses_raw_sentences(service, name, data):
     ]  # fmt: skip
     service.upload(name, {"grammar": service.export(name, "grammar")})
     assert service.parse(sentence, model=name) == result
+
+
+def test_marks_that_are_words_split_a_token_unless_words_hold_them(service):
+    grammar = "L -> N ',' L | N '.' L | N\nN -> '1' | '2'"
+    assert service.parse("1,2.1", grammar=grammar)["tokens"] == ["1", ",", "2", ".", "1"]
+    assert service.parse("1,2.1", grammar=grammar + " | '3.5'")["tokens"] == ["1", ",", "2.1"]

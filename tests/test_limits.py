@@ -15,6 +15,7 @@ LIMITS = {
     "max_upload_bytes": 3_000_000,
     "max_text_bytes": 4_000_000,
     "max_batch": 5,
+    "max_answer_items": 150,
     "max_sentence_words": 100,
     "max_grammar_characters": 200,
     "max_inline_grammar_characters": 100,
@@ -58,6 +59,14 @@ def test_every_limit_is_shown_and_documented(tight):
         ("max_trees", "/parse", {"sentence": "a", "trees": 4}),
         ("max_parse_seconds", "/parse", {"sentence": "a", "timeout": 21}),
         ("max_generated_words", "/generate", {"count": 3}),
+        ("max_generated_words", "/generate", {"count": 3, "max_words": 1, "context": "a " * 99}),
+        ("max_answer_items", "/probability", {"sentences": ["a " * 99] * 2, "detail": True}),
+        ("max_answer_items", "/parse", {"sentence": "a " * 60, "trees": 3}),
+        (
+            "max_sentence_words",
+            "/rank",
+            {"utterances": [{"hypotheses": ["a"], "reference": "a " * 101}]},
+        ),
     ],
 )
 def test_a_refusal_names_the_limit(tight, limit, path, fields):

@@ -140,3 +140,18 @@ def test_static_interpolation(service, name, tmp_path):
     assert [peer.score(one) * math.log(10) for one in listed] == approx(expected, rel=1e-5)
     for context in ("", "the", "the cat", "turn on", "dog dog", "zebra"):
         assert sum(service.distribution(f"{name}-static", context).values()) == approx(1, abs=1e-4)
+
+
+def test_a_terminal_with_punctuation_does_not_change_how_other_text_is_read(service, name):
+    service.train(f"{name}-time", grammar="S -> 'five' 'a.m.'")
+    service.train(name, mix=weighted(pets=0.9, **{f"{name}-time": 0.1}))
+    sentences = ["The cat—(the dog)—sat…", "the cat the dog sat", "Five a.m.!"]
+    typed, plain, time = service.logprobs(name, sentences)
+    assert typed == plain
+    assert time > math.log(0.001)
+
+
+def test_useless_held_out_text_is_refused(service, name):
+    mix = [{"model": "commands"}] * 2
+    assert "no words" in service.call("/train", 422, model=name, mix=mix, held_out="...")
+    assert "rejects" in service.call("/train", 422, model=name, mix=mix, held_out="zebra")

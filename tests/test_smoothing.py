@@ -131,3 +131,14 @@ def test_speech_outranks_the_beach(service, novels, name, data):
     pair = ["It’s hard to wreck a nice beach.", "It’s hard to recognize speech."]
     for model in (novels, name):
         assert service.call("/rank", model=model, hypotheses=pair)["results"][0]["index"] == 1
+
+
+def test_repeated_text_does_not_mislead_the_fit(service, name, data):
+    sentences = read_lines(data / "novels/small.txt.gz")[::7]
+    options = {"smoothing": "jelinek-mercer", "order": 3}
+    once = service.train(name, sentences=sentences, **options)["lambda"]
+    twice = service.train(name, sentences=[*sentences, "a", *sentences], **options)["lambda"]
+    service.train(name, sentences=sentences * 2)
+    again = service.train(name, append=True, **options)["lambda"]
+    assert twice == approx(once, abs=0.02)
+    assert again == approx(once, abs=0.1)

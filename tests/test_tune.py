@@ -59,3 +59,10 @@ def test_every_utterance_needs_a_reference(service, cats):
 def test_lists_on_which_nothing_varies(service, cats):
     utterances = [{"hypotheses": ["a", "a"], "reference": "b"}]
     assert service.call("/tune", model=cats, utterances=utterances)["wer"]["rescored"] == 1
+
+
+def test_tuning_on_plain_strings_leaves_the_model_in_charge(service, cats):
+    heard = [{"hypotheses": ["cat cat cat", "the cat sat"], "reference": "cat cat cat"}]
+    answer = service.call("/tune", model=cats, utterances=heard)
+    assert answer["weights"]["lm_weight"] == 1
+    assert "score_kind" in answer["warnings"][-1]

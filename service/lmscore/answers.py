@@ -3,6 +3,7 @@
 A `logprob` is a natural logarithm, and null for probability zero.
 """
 
+from collections.abc import Mapping
 from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
@@ -65,6 +66,11 @@ class Description(_Lambda):
     mix: NotRequired[list[Part]]
     tuned: NotRequired[dict[str, Weights]]
     versions: NotRequired[list[int]]
+
+
+def versioned(answer: Mapping[str, Any]) -> str:
+    """NAME@VERSION, from a description or an answer."""
+    return f"{answer['model']}@{answer['version']}"
 
 
 class Models(TypedDict):

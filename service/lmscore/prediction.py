@@ -8,7 +8,7 @@ import numpy as np
 from lmscore.answers import Candidate
 from lmscore.kernels import Array
 from lmscore.model import LanguageModel
-from lmscore.scoring import within_limit
+from lmscore.scoring import LARGEST_LOG, within_limit
 from lmscore.text.vocabulary import END, UNKNOWN
 
 # Work on a large vocabulary is done on blocks of words first, and then only within a few.
@@ -26,7 +26,7 @@ def likeliest_words(model: LanguageModel, context: Array, top_n: int) -> list[Ca
     ids = ids[np.argsort(-logprobs[ids], kind="stable")[:top_n]]
     words = model.encoder.vocabulary.words
     return [
-        {"token": words[i], "probability": math.exp(min(logprob, 709)), "logprob": logprob}
+        {"token": words[i], "probability": math.exp(min(logprob, LARGEST_LOG)), "logprob": logprob}
         for i, logprob in zip(ids.tolist(), logprobs[ids].tolist(), strict=True)
     ]
 

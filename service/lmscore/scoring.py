@@ -8,11 +8,12 @@ import numpy as np
 from lmscore.errors import past_limit
 from lmscore.kernels import Array, request_kernel, unsigned
 from lmscore.model import LanguageModel, TokenScores
+from lmscore.settings import MAX_SENTENCE_WORDS
 from lmscore.text.encoding import Batch, Encoder
 from lmscore.text.vocabulary import END, UNKNOWN
 
 NO_CONTEXT = np.empty(0, np.uint32)
-MAX_SENTENCE_WORDS = 100_000
+LARGEST_LOG = 709  # of a float. An ARPA file's back-off weights can be anything
 
 
 class Totals(NamedTuple):
@@ -61,7 +62,7 @@ def score_sentences(
 
 
 def perplexity(logprob: float, tokens: int) -> float | None:
-    return math.exp(-logprob / tokens) if tokens and -logprob / tokens < 709 else None
+    return math.exp(-logprob / tokens) if tokens and -logprob / tokens < LARGEST_LOG else None
 
 
 def unknown_word_warnings(totals: Totals) -> list[str]:

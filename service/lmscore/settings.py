@@ -19,6 +19,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 MIB, GIB = 1 << 20, 1 << 30
+MAX_SENTENCE_WORDS = 100_000
 
 
 def _cores() -> int:
@@ -32,7 +33,8 @@ class Limits(BaseModel):
     max_upload_bytes: PositiveInt = 16 * GIB
     max_text_bytes: PositiveInt = 16 * GIB
     max_batch: PositiveInt = 500_000
-    max_sentence_words: PositiveInt = 100_000
+    max_answer_items: PositiveInt = 5_000_000
+    max_sentence_words: PositiveInt = MAX_SENTENCE_WORDS
     max_generated_words: PositiveInt = 10_000_000
     max_grammar_characters: PositiveInt = 64 * MIB
     max_inline_grammar_characters: PositiveInt = 4 * MIB

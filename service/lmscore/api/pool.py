@@ -31,20 +31,25 @@ class ParsePool:
             "requests that parse", "max_parse_requests", limits.max_parse_requests
         )
 
-    def run(self, work: Callable[[], Result]) -> Result:
-        """One long task, such as a batch of sentences scored with a grammar."""
+    def run(self, work: Callable[[], Result], here: bool = False) -> Result:
+        """One long task. One that needs only the deadline can run `here`, in this thread."""
+        limits = self._limits
         with self.admission:
-            return self.run_each([work], self._limits.max_parse_seconds)[0]
+            if not here:
+                return self.run_each([work], limits.max_parse_seconds)[0]
+            with workspace.limited(limits.max_parse_seconds, limits.max_chart_bytes):
+                return work()
 
     def run_each(self, tasks: Iterable[Callable[[], Result]], seconds: float) -> list[Result]:
         """Only a few are queued at a time, so that other requests' sentences get their turn."""
         if seconds > self._limits.max_parse_seconds:
             raise past_limit("timeout", "max_parse_seconds", self._limits.max_parse_seconds)
         results, running = [], deque[Future[Result]]()
+        end = time.monotonic() + self._limits.max_parse_seconds  # of the whole batch
         for task in tasks:
             if len(running) > self._limits.parse_threads:
                 results.append(running.popleft().result())
-            running.append(self._threads.submit(self._limited, task, seconds))
+            running.append(self._threads.submit(self._limited, task, seconds, end))
         return results + [future.result() for future in running]
 
     def check(self) -> None:
@@ -56,7 +61,8 @@ class ParsePool:
             raise UnavailableError("The parse pool is stuck. Restart this replica.")
         self._threads.submit(int)  # raises if it can take no work
 
-    def _limited(self, task: Callable[[], Result], seconds: float) -> Result:
+    def _limited(self, task: Callable[[], Result], seconds: float, end: float) -> Result:
+        seconds = min(seconds, max(round(end - time.monotonic(), 1), 0))
         self._ends[threading.get_ident()] = time.monotonic() + seconds
         try:
             with workspace.limited(seconds, self._limits.max_chart_bytes):

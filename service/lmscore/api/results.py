@@ -8,7 +8,7 @@ import numpy as np
 from lmscore.api.json_rows import LEFT_OUT, json_groups, json_rows
 from lmscore.rescoring.lists import Lists, field_of
 from lmscore.rescoring.ranking import Terms, Weighed, best_first
-from lmscore.scoring import Scores, perplexity
+from lmscore.scoring import LARGEST_LOG, Scores, perplexity
 from lmscore.text.encoding import Encoder
 from lmscore.text.vocabulary import END, UNKNOWN
 
@@ -17,7 +17,7 @@ def sentence_scores(scores: Scores, encoder: Encoder, end: bool, detail: bool) -
     logprobs, words = scores.logprobs, scores.words
     columns: dict[str, Any] = {
         "logprob": logprobs,
-        "probability": np.exp(np.minimum(logprobs, 709)),  # ARPA weights can be anything
+        "probability": np.exp(np.minimum(logprobs, LARGEST_LOG)),
         "words": words,
         "unknown": scores.unknown,
     }

@@ -4,12 +4,14 @@ import ctypes
 import gc
 import os
 import platform
+import resource
 import shutil
 import socket
 import struct
 import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,8 +26,8 @@ from lmscore.api.service import Service
 from lmscore.api.trainer import Trainer
 from lmscore.api.warmup import warm_up
 from lmscore.api.worker import LingeringWorker
-from lmscore.errors import UnavailableError
 from lmscore.settings import MIB, Settings
+from lmscore.store.interface import warnings_of
 from lmscore.store.opening import open_store
 
 log = structlog.get_logger()
@@ -38,15 +40,14 @@ def serve(settings: Settings, prepare: Callable[[], None] = lambda: None) -> Non
     warm_up()
     prepare()
     gc.collect()  # closes its connections: SQLite's must not cross a fork
-    try:
-        warnings = store.warnings()
-    except UnavailableError as error:
-        warnings = [str(error)]
-    for warning in warnings:
+    for warning in warnings_of(store):
         log.warning(warning)
     # A thread that wants the GIL waits this long for a busy one, several times in each request.
     sys.setswitchinterval(0.0005)
     _keep_freed_memory()
+    with suppress(ValueError):  # each connection and each uploaded file is a descriptor
+        _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     gc.set_threshold(50_000)  # a batch makes many objects, and no cycles
     gc.freeze()  # or the collector would copy the pages that the workers share
     _Server(settings).run()

@@ -29,6 +29,10 @@ class Service:
     def run(self, model: LanguageModel, work: Callable[[], Result]) -> Result:
         return self.pool.run(work) if model.parses else work()
 
+    def check_answer(self, items: str, count: int) -> None:
+        if count > (limit := self.settings.max_answer_items):
+            raise past_limit(f"An answer of {count:,} {items}", "max_answer_items", limit)
+
     def check_batch(self, size: int) -> None:
         if size > self.settings.max_batch:
             raise past_limit(f"A batch of {size:,}", "max_batch", self.settings.max_batch)

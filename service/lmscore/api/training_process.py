@@ -46,7 +46,7 @@ def run_training(connection: Connection, settings: Settings, locks: Path) -> Non
     job = order.job or {"id": "", "model": "", "state": "running", "stage": "", "progress": 0.0}
     store = None
     try:
-        store = open_store(settings)
+        store = open_store(settings, patient=True)
         cache = Cache(settings.cache_dir, settings.max_cache_bytes)
         task = Task(order.request, uploads, order.idempotency_key, settings, Versions(store), cache)
         job["description"] = _supervise(task, order.job, locks)

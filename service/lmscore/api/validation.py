@@ -54,7 +54,7 @@ def from_fields(
 
 def _structured(text: str) -> Any:
     try:
-        return orjson.loads(text)
+        return orjson.loads(text.lower() if text.isalpha() else text)  # True, as Python writes it
     except orjson.JSONDecodeError:
         words = re.findall(r"[^\s,]+", text)
         return words[0] if len(words) == 1 else words

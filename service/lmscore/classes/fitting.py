@@ -15,8 +15,10 @@ from lmscore.text.vocabulary import ABSENT, UNKNOWN
 
 _SETS, _MAX_SIZE = 5, 1600
 _MAX_EVENTS = 300_000
-# Imagined events, which keep a tiny text close to the word model, and each group close to them all.
-_FOR_THE_WORD_MODEL, _FOR_EACH_GROUP = 20, 100
+# Imagined events keep the weights close to what is usual, and each group's close to those of all.
+_FOR_THE_USUAL, _FOR_EACH_GROUP = 20, 100
+# With this many tokens the class models usually earn a quarter of the weight, and with more, half.
+_HALFWAY_TOKENS = 20_000
 
 
 def suitable_sizes(counts: Counts) -> list[int]:
@@ -25,8 +27,10 @@ def suitable_sizes(counts: Counts) -> list[int]:
     return [size for k in reversed(range(_SETS)) if (size := largest >> k) >= 4] or [2]
 
 
-def fit_class_weights(mixture: Mixture, held_out: Counts | None) -> Array:
-    imagined = np.append(_FOR_THE_WORD_MODEL, np.full(len(mixture.parts) - 1, 0.1))
+def fit_class_weights(mixture: Mixture, held_out: Counts | None, tokens: int) -> Array:
+    """The models were trained on that many `tokens`."""
+    share, sets = 0.02 + 0.5 * tokens / (tokens + _HALFWAY_TOKENS), len(mixture.parts) - 1
+    imagined = _FOR_THE_USUAL * np.append(1 - share, np.full(sets, share / sets))
     if held_out is None:
         return np.tile(imagined[:, None] / imagined.sum(), GROUPS)
     logprobs, times, groups = _events(mixture, held_out)

@@ -46,10 +46,12 @@ def score(
     fields = given(model=model, context=context, end=end, detail=detail)
     answer = _total(in_batches(Client(url).probability, texts, 10_000, fields), end)
     display.warn(answer["warnings"])
-    if as_json:
-        return display.print_json({**answer, "results": []} if summary else answer)
+    shown = list(zip(texts, [] if summary else answer["results"], strict=False))
+    if as_json:  # blank lines have no result, so each names its sentence
+        results = [{"sentence": text, **one} for text, one in shown]
+        return display.print_json({**answer, "results": results})
     rows: list[tuple[object, ...]] = []
-    for text, one in zip(texts, [] if summary else answer["results"], strict=False):
+    for text, one in shown:
         rows.append((number(one["logprob"]), one["words"], one["unknown"], text))
         for token in one.get("tokens", ()):
             rows.append((number(token["logprob"]), "", "", f"  {token['token']}"))

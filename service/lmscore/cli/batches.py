@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from lmscore.answers import versioned
 from lmscore.cli import display
 from lmscore.errors import InvalidError
 
@@ -19,11 +20,11 @@ def in_batches(
     with display.progress() as bars:
         for at in bars.track(range(0, len(items), size), description="Working"):
             try:
-                answers.append(answer := call(items[at : at + size], **fields))
+                answers.append(call(items[at : at + size], **fields))
             except InvalidError as error:
                 raise InvalidError(_counted_from(at, str(error))) from None
             if answers[-1]["model"]:
-                fields = fields | {"model": "{model}@{version}".format_map(answer)}  # type: ignore[arg-type]
+                fields = fields | {"model": versioned(answers[-1])}
     return answers
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from lmscore.answers import Description
+from lmscore.answers import Description, versioned
 from lmscore.cli import display
 from lmscore.cli.session import AsJson, Url
 from lmscore.client.calls import Client
@@ -31,7 +31,7 @@ def models(
             one["kind"],
             f"{one['vocabulary_size']:,}",
             one["created"],
-            "{model}@{version}".format_map(one),
+            versioned(one),
         )
         for one in found
     ]
@@ -43,7 +43,7 @@ def show_description(description: Description, as_json: bool) -> None:
     if as_json:
         return display.print_json(description)
     rows = [(k, v) for k, v in description.items() if k not in ("model", "version", "warnings")]
-    heading = ("model", "{model}@{version}".format_map(description))
+    heading = ("model", versioned(description))
     return display.table(heading, (row for row in rows if row[1] != []))
 
 

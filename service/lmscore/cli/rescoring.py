@@ -7,7 +7,7 @@ from typing import Annotated, Any, cast
 import typer
 from rich.console import Console
 
-from lmscore.answers import ErrorCounts, ErrorRates, ScoreKind, error_rates
+from lmscore.answers import ErrorCounts, ErrorRates, ScoreKind, error_rates, versioned
 from lmscore.cli import display
 from lmscore.cli.batches import in_batches, joined
 from lmscore.cli.nbest import Files, read_lists
@@ -94,7 +94,7 @@ def tune(
         return display.print_json(answer)
     _show_rates(answer["wer"], display.out)
     flags = (f"--{name.replace('_', '-')} {value}" for name, value in answer["weights"].items())
-    saved = "Saved as {model}@{version}.".format_map(answer) if save else "--save keeps them."
+    saved = f"Saved as {versioned(answer)}." if save else "--save keeps them."
     return display.print_lines([f"Weights: {' '.join(flags)}", saved])
 
 

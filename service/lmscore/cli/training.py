@@ -58,6 +58,9 @@ def train(
     dask: Annotated[
         str | None, typer.Option(help="Count on the Dask cluster at this address.")
     ] = None,
+    idempotency_key: Annotated[
+        str | None, typer.Option(help="Makes it safe to run the same append again.")
+    ] = None,
     encoding: Encoding = "utf-8",
     as_json: AsJson = False,
     url: Url = None,
@@ -95,7 +98,10 @@ def train(
             file.seek(0)
             watched = bars.wrap_file(file, size, description=f"Sending {field}")  # type: ignore[arg-type]
             fields.setdefault(field, []).append(watched)
-        job, bar = client.start_training(**fields), bars.add_task("Training", total=1)
+        job, bar = (
+            client.start_training(idempotency_key=idempotency_key, **fields),
+            bars.add_task("Training", total=1),
+        )
 
         def report(job: Job) -> None:
             bars.update(bar, completed=job["progress"], description=job["stage"].capitalize())

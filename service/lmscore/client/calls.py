@@ -1,11 +1,14 @@
 """One method for each endpoint."""
 
+import gzip
+import io
 import os
 import secrets
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 from typing import IO, Any, Self, Unpack, cast
 from urllib.parse import quote
 
@@ -14,11 +17,18 @@ import orjson
 
 from lmscore import answers
 from lmscore.client import options
-from lmscore.errors import InvalidError, UnreachableError, error_from, problem
+from lmscore.errors import (
+    BusyError,
+    InvalidError,
+    UnavailableError,
+    UnreachableError,
+    error_from,
+    problem,
+)
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 _SOURCES = ("text", "sentences", "arpa", "grammar", "trees", "bundle", "counts", "held_out")
-_POLL_SECONDS = 0.05
+_POLL_SECONDS, _OUTAGE_SECONDS = 0.05, 60
 
 
 class Client:
@@ -73,10 +83,16 @@ class Client:
     def wait(
         self, job: answers.Job, report: Callable[[answers.Job], object] = lambda _: None
     ) -> answers.Description:
+        """Waits through a minute's outage, since the training may well go on."""
+        heard = time.monotonic()
         while job["state"] == "running":
             report(job)
             time.sleep(_POLL_SECONDS)
-            job = self.job(job["id"])
+            try:
+                job, heard = self.job(job["id"]), time.monotonic()
+            except (BusyError, UnavailableError) as error:
+                if time.monotonic() - heard > _OUTAGE_SECONDS:
+                    raise type(error)(f"{error} Job {job['id']} may still finish.") from error
         if "error" in job:
             raise error_from(job["error"])
         return job["description"]
@@ -135,7 +151,10 @@ class Client:
         format: options.ExportFormat | None = None,
         report: Callable[[int], object] = lambda _: None,
     ) -> None:
-        """A path is replaced only once the download is whole. `report` gets each piece's size."""
+        """A path is replaced only once the download is whole, and is compressed if it ends in .gz.
+
+        `report` gets each piece's size.
+        """
         query = {"format": format} if format else {}
         answer = self._answer("GET", f"{_path(model)}/export", params=query)
         with answer as response, _writing(to) as file:
@@ -163,6 +182,7 @@ class Client:
         }
         sources = {name: _listed(fields[name]) for name in _SOURCES if name in fields}
         if all(isinstance(one, str) for source in sources.values() for one in source):
+            fields |= {name: sources[name] for name in sources if not isinstance(fields[name], str)}
             return self._call("POST", "/train", content=_json(fields), **request)
         with ExitStack() as opened:
             encoding = fields.get("encoding", "utf-8")
@@ -215,7 +235,7 @@ def _json(value: Any) -> bytes:
 
 
 def _listed(given: Any) -> list[Any]:
-    is_one = isinstance(given, str | os.PathLike) or hasattr(given, "read")
+    is_one = isinstance(given, str | bytes | os.PathLike) or hasattr(given, "read")
     return [given] if is_one else list(given)
 
 
@@ -233,7 +253,12 @@ def _uploads(
         if isinstance(one, os.PathLike):
             yield Path(one).name, opened.enter_context(Path(one).open("rb"))  # noqa: SIM115
         elif not isinstance(one, str):
-            yield Path(str(getattr(one, "name", field))).name, one
+            # httpx would announce the size on disk, which is not what gzip.open() gives.
+            unpacks = hasattr(one, "peek") and not isinstance(
+                one, io.BufferedReader | io.BufferedRandom
+            )
+            file: Any = SimpleNamespace(read=one.read) if unpacks else one
+            yield Path(str(getattr(one, "name", ""))).name or field, file
 
 
 @contextmanager
@@ -244,11 +269,14 @@ def _writing(to: os.PathLike[str] | str | IO[bytes]) -> Iterator[IO[bytes]]:
         with Path(to).open("wb") as file:
             yield file
     else:
-        target = Path(to).resolve()
+        target, zipped = Path(to).resolve(), Path(to).suffix == ".gz"
         partial = target.with_name(f"{target.name}.{secrets.token_hex(4)}.part")
         try:
-            with partial.open("wb") as file:
-                yield file
+            with gzip.open(partial, "wb", 3) if zipped else partial.open("wb") as file:
+                yield cast(IO[bytes], file)
             partial.replace(target)
+        except OSError as error:
+            error.filename = os.fspath(to)
+            raise
         finally:
             partial.unlink(missing_ok=True)

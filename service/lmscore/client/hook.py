@@ -63,6 +63,8 @@ class Rescorer:
 
     def best(self, hypotheses: Sequence[str | Hypothesis], **options: Unpack[RankOptions]) -> str:
         """For any other recogniser: texts with scores, or texts alone in its order, best first."""
+        if isinstance(hypotheses, str):
+            raise TypeError("best() takes a list of hypotheses, not one string.")
         listed: list[Hypothesis] = [
             {"text": one} if isinstance(one, str) else one for one in hypotheses
         ]

@@ -6,7 +6,7 @@ from typing import IO, Any, Literal, NotRequired, TypedDict
 
 from lmscore.answers import ScoreKind, SmoothingName, TokenizerName
 
-File = PathLike[str] | IO[bytes]  # plain or gzip
+File = PathLike[str] | IO[bytes] | bytes  # plain or gzip
 # A string is always the content itself, never a file's name.
 Content = str | File | Sequence[File]
 ExportFormat = Literal["arpa", "grammar", "counts", "classes", "bundle"]

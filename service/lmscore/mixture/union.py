@@ -27,7 +27,10 @@ def mix(models: Sequence[LanguageModel], weights: Sequence[float]) -> Mixture:
         UnionPart(model, vocabulary.ids_of(own), len(vocabulary))
         for model, own in zip(models, spellings, strict=True)
     ]
-    return Mixture(_encoder(vocabulary, tokenizer), parts, np.array(weights)[:, None])
+    drops_punctuation = any(model.encoder.drops_punctuation for model in models)
+    return Mixture(
+        _encoder(vocabulary, tokenizer, drops_punctuation), parts, np.array(weights)[:, None]
+    )
 
 
 def shared_tokenizer(tokenizers: list[TokenizerName]) -> TokenizerName:
@@ -131,11 +134,12 @@ def _respelled(model: LanguageModel, tokenizer: TokenizerName) -> LanguageModel:
     return GrammarModel(model.grammar._replace(rules=rules).tokenized("words"), "words")
 
 
-def _encoder(vocabulary: Vocabulary, tokenizer: TokenizerName) -> Encoder:
-    """Text is fitted to the vocabulary only if the tokenizer could not make all of its words."""
-    words = "".join(f"{word}\n" for word in vocabulary.words[len(MARKERS) :]) or "\n"
-    if tokenizer == "words":
-        found = vocabulary.find(tokenize("words", words))[::2]
-        if not np.array_equal(found, np.arange(len(MARKERS), len(vocabulary))):
-            return MatchingEncoder(vocabulary, np.zeros(len(vocabulary)))
-    return Encoder(vocabulary, tokenizer)
+def _encoder(vocabulary: Vocabulary, tokenizer: TokenizerName, drops_punctuation: bool) -> Encoder:
+    """Text is fitted to the vocabulary, unless a part's tokenizer can make all of its words."""
+    if tokenizer != "words":
+        return Encoder(vocabulary, tokenizer)
+    words = "\n".join(vocabulary.words[len(MARKERS) :]) + "\n"
+    found = vocabulary.find(tokenize("words", words))[::2]
+    if drops_punctuation and np.array_equal(found, np.arange(len(MARKERS), len(vocabulary))):
+        return Encoder(vocabulary, tokenizer)
+    return MatchingEncoder(vocabulary, np.zeros(len(vocabulary)), drops_punctuation)

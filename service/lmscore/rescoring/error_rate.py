@@ -4,29 +4,34 @@ from itertools import pairwise
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
-from rapidfuzz.process import cpdist
+from rapidfuzz.process import cdist
 
 from lmscore.answers import ErrorCounts
 from lmscore.kernels import Array
 from lmscore.rescoring.fillers import without_fillers
 from lmscore.rescoring.lists import Lists
+from lmscore.scoring import within_limit
 from lmscore.text.encoding import encode_together
 
 
 class WordErrors:
-    def __init__(self, lists: Lists, references: list[str | None]) -> None:
+    def __init__(self, lists: Lists, references: list[str | None], max_words: int) -> None:
         """A list whose reference is None does not count."""
         said = [reference or "" for reference in references]
         spoken = without_fillers(said + lists.texts, knows=lambda _: False)
-        batch = encode_together(spoken, "words")
+        batch = within_limit(encode_together(spoken, "words"), max_words)
         ids = batch.ids.tolist()
         words = [ids[first : end - 1] for first, end in pairwise(batch.offsets.tolist())]
         lengths = np.diff(batch.offsets[: len(references) + 1]) - 1
         self._lists, self.reference_words = lists, int(lengths.sum())
-        paired = [words[owner] for owner in lists.owners.tolist()]
-        self.errors: Array = cpdist(
-            paired, words[len(references) :], scorer=Levenshtein.distance, dtype=np.int64
-        ).ravel()
+        heard = (words[a:b] for a, b in pairwise((lists.offsets + len(said)).tolist()))
+        self.errors: Array = np.concatenate(
+            [
+                cdist([reference], own, scorer=Levenshtein.distance, dtype=np.int64)[0]
+                for reference, own in zip(words, heard, strict=False)
+                if own
+            ]
+        )
         self.errors *= np.array([reference is not None for reference in references])[lists.owners]
         empty = np.diff(lists.offsets) == 0
         self._unheard = int(lengths[empty].sum())

@@ -14,7 +14,8 @@ from lmscore.model import LanguageModel
 from lmscore.rescoring.boosts import boost_sums
 from lmscore.rescoring.fillers import without_fillers
 from lmscore.rescoring.lists import Lists
-from lmscore.scoring import MAX_SENTENCE_WORDS, Totals, score_sentences
+from lmscore.scoring import Totals, score_sentences
+from lmscore.settings import MAX_SENTENCE_WORDS
 
 _DEFAULT_LM_WEIGHTS = {"rank": 0.2, "none": 1.0}
 

@@ -56,8 +56,9 @@ def tune(lists: Lists, terms: Terms, errors: WordErrors) -> Weights:
         bounds=[(-8, 8), (0, _MAX_PENALTY), (-1000, 1000)],
         options={"initial_simplex": simplex, "xatol": 0.02, "fatol": 1e-7, "maxfev": 200},
     ).x
-    # Tuning never does worse on these lists than not tuning, or than not rescoring.
-    return min([weights_at(fine), default_weights(lists.kind), _NOTHING.copy()], key=count)
+    # Tuning never does worse on these lists than not tuning, or than the scores alone.
+    candidates = [weights_at(fine), default_weights(lists.kind)]
+    return min(candidates if lists.kind == "none" else [*candidates, _NOTHING.copy()], key=count)
 
 
 _NOTHING: Weights = {"lm_weight": 0.0, "unknown_penalty": 0.0, "word_bonus": 0.0}

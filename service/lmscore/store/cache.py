@@ -6,6 +6,7 @@ The folder is disposable. A file is a checksum, a list of arrays as JSON, and th
 import mmap
 import os
 import struct
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -30,6 +31,19 @@ log = structlog.get_logger()
 class Cache:
     def __init__(self, folder: Path, max_bytes: int) -> None:
         self._folder, self._max_bytes = folder / "tables", max_bytes
+        self._mapped: dict[Path, os.stat_result] = {}
+
+    def for_one_model(self) -> "Cache":
+        return Cache(self._folder.parent, self._max_bytes)
+
+    def is_intact(self) -> bool:
+        """Whether the files mapped so far are as they were checked. A removed one cannot change."""
+        for path, checked in self._mapped.items():
+            with suppress(OSError):
+                now = path.stat()
+                if now.st_ino == checked.st_ino and now.st_mtime_ns != checked.st_mtime_ns:
+                    return False
+        return True
 
     def load(self, table_id: str, build: Callable[[], Arrays]) -> Arrays:
         """One process builds what is missing or damaged, while the others wait for it."""
@@ -71,6 +85,7 @@ class Cache:
         try:
             with path.open("rb") as file:
                 # Never written to; but Numba would compile each kernel again for read-only arrays.
+                status = os.fstat(file.fileno())
                 data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
             with suppress(OSError, AttributeError):  # only Linux has huge pages for files
                 data.madvise(mmap.MADV_HUGEPAGE)
@@ -80,8 +95,9 @@ class Cache:
         if xxhash.xxh3_64_intdigest(memoryview(data)[8:]) != checksum:
             log.warning("cache_damaged", file=path.name)
             return {}
+        self._mapped[path] = status
         with suppress(OSError):
-            os.utime(path)
+            os.utime(path, ns=(time.time_ns(), status.st_mtime_ns))
         arrays, at = {}, _PREAMBLE.size + length
         for name, kind, size in orjson.loads(data[_PREAMBLE.size : at]):
             at += -at % _ALIGNMENT
@@ -96,7 +112,7 @@ class Cache:
             with suppress(FileNotFoundError):
                 files.append((path.stat(), path))
         excess = needed + sum(status.st_size for status, _ in files) - self._max_bytes
-        for status, path in sorted(files, key=lambda file: file[0].st_mtime):
+        for status, path in sorted(files, key=lambda file: file[0].st_atime):
             if excess > 0:
                 path.unlink(missing_ok=True)
                 excess -= status.st_size

@@ -10,7 +10,7 @@ from lmscore.ngram.counts import Counts, sorted_words
 from lmscore.ngram.levels import MAX_ORDER, BackoffModel
 from lmscore.ngram.merging import MAX_COUNT
 from lmscore.store.contents import to_json
-from lmscore.text.vocabulary import MARKERS, Vocabulary
+from lmscore.text.vocabulary import MARKERS, UNKNOWN, Vocabulary
 
 
 class _StoredGrammar(TypedDict):
@@ -30,6 +30,7 @@ def check_counts(counts: Counts) -> Counts:
     unigrams, size = counts.levels[0], len(counts.words)
     require(_are(np.uint32, size, *unigrams), "counts")
     require(counts.sentences and counts.tokens <= MAX_COUNT, "counts")
+    require(unigrams.counts[UNKNOWN + 1 :].all(), "counts")
     keys, contexts = _keys(unigrams.first, unigrams.suffix), unigrams.suffix
     for level in counts.levels[1:]:
         require(_are(np.uint32, len(level.first), *level) and level.counts.all(), "counts")

@@ -1,9 +1,10 @@
 """A stored version as a file."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple, cast
 
+from lmscore.answers import versioned
 from lmscore.classes.model import write_classes
 from lmscore.errors import InvalidError
 from lmscore.grammar.ngram_view import full_grammar
@@ -26,7 +27,7 @@ class File(NamedTuple):
 
 def export(stored: Stored, wanted: str | None, models: Registry, max_rules: int) -> File:
     """Raises before the first piece where it can, since later the status has been sent."""
-    name = f"{stored.description['model']}@{stored.description['version']}"
+    name = versioned(stored.description)
     formats = _formats(stored)
     wanted = wanted or formats[0]
     if wanted not in formats:
@@ -50,7 +51,7 @@ def export(stored: Stored, wanted: str | None, models: Registry, max_rules: int)
         model = cast(NgramModel, models.get(name).model)
         pieces = write_grammar(full_grammar(model, max_rules))
     media_type = "application/zip" if wanted == "bundle" else "text/plain; charset=utf-8"
-    return File(f"{name.replace('@', '-')}.{wanted}", media_type, pieces)
+    return File(f"{name.replace('@', '-')}.{wanted}", media_type, chain([next(pieces)], pieces))
 
 
 def _formats(stored: Stored) -> list[str]:

@@ -41,3 +41,10 @@ class Store(Protocol):
 
     def warnings(self) -> list[str]:
         """How the store is set up in a way that can lose models."""
+
+
+def warnings_of(store: Store) -> list[str]:
+    try:
+        return store.warnings()
+    except UnavailableError as error:
+        return [str(error)]

@@ -12,8 +12,8 @@ from lmscore.store.names import KEY_PREFIX
 # A running job renews a key that lives this long. Without the key, its process has died.
 HEARTBEAT_SECONDS = 8
 DIED = UnavailableError(
-    "The training process ended without an answer; it may have been killed. "
-    "Send the request again, with the same Idempotency-Key if it had one."
+    "The training process ended without an answer; it may have been killed. Look whether the "
+    "version was made, or send the request again with the same Idempotency-Key."
 )
 
 

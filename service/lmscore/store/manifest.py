@@ -12,6 +12,10 @@ FORMAT = 1
 Content = Literal["counts", "backoff", "grammar", "mixture"]
 
 
+class NewerFormatError(UnavailableError):
+    pass
+
+
 class Manifest(TypedDict):
     format: int
     id: str  # of this version; random, so it differs between stores
@@ -42,7 +46,7 @@ def unseal(data: bytes, owner: str) -> Manifest:
         )
     manifest: Manifest = orjson.loads(text)
     if manifest["format"] > FORMAT:
-        raise UnavailableError(
+        raise NewerFormatError(
             f"{owner} is stored in format {manifest['format']}, and this release reads formats up "
             f"to {FORMAT}. Upgrade lmscore."
         )

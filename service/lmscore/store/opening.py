@@ -6,7 +6,8 @@ from lmscore.store.redis_store import RedisStore
 from lmscore.store.sqlite_store import SqliteStore
 
 
-def open_store(settings: Settings) -> Store:
+def open_store(settings: Settings, patient: bool = False) -> Store:
+    """A `patient` caller would rather wait than lose its work."""
     if settings.redis_url:
-        return RedisStore(settings.redis_url.get_secret_value(), settings.redis_cluster)
+        return RedisStore(settings.redis_url.get_secret_value(), settings.redis_cluster, patient)
     return SqliteStore(settings.data_dir / "models.sqlite")

@@ -13,6 +13,7 @@ from lmscore.errors import InvalidError, UnavailableError
 from lmscore.store.interface import DAY, Change, StalledError
 
 _QUICK_SECONDS, _PATIENT_SECONDS = 1, 30
+_MAX_CONNECTIONS = 256  # redis-py refuses past 100, and a worker has more threads
 
 # ARGV[1] says what to do with each key, and a key's value is the argument after its own number.
 # The first line declares that the script writes, so that a Redis that is out of memory refuses it
@@ -60,12 +61,12 @@ def _reported(method: Callable[Arguments, Result]) -> Callable[Arguments, Result
 class RedisStore:
     name = "redis"
 
-    def __init__(self, url: str, cluster: bool = False) -> None:
+    def __init__(self, url: str, cluster: bool = False, patient: bool = False) -> None:
         try:
             redis.connection.parse_url(url)  # type: ignore[no-untyped-call]
         except ValueError:
             raise InvalidError("LMSCORE_REDIS_URL must look like redis://host:6379/0.") from None
-        self._url, self._cluster = url, cluster
+        self._url, self._cluster, self._always_patient = url, cluster, patient
 
     @_reported
     def get(self, key: str) -> bytes | None:
@@ -114,7 +115,7 @@ class RedisStore:
 
     @cached_property
     def _quick(self) -> Any:
-        return self._connect(_QUICK_SECONDS)
+        return self._patient if self._always_patient else self._connect(_QUICK_SECONDS)
 
     @cached_property
     def _patient(self) -> Any:
@@ -125,7 +126,11 @@ class RedisStore:
         retry = Retry(NoBackoff(), 1, supported_errors=(redis.ConnectionError,))
         kind: Any = redis.RedisCluster if self._cluster else redis.Redis
         return kind.from_url(
-            self._url, socket_timeout=seconds, socket_connect_timeout=_QUICK_SECONDS, retry=retry
+            self._url,
+            socket_timeout=seconds,
+            socket_connect_timeout=_QUICK_SECONDS,
+            retry=retry,
+            max_connections=_MAX_CONNECTIONS,
         )
 
 
@@ -139,8 +144,10 @@ def _risks(client: Any, cluster: bool) -> list[str]:
     risks = []
     if config.get("cluster-enabled") == "yes" and not cluster:
         risks.append("This Redis is a node of a cluster. Set LMSCORE_REDIS_CLUSTER=1.")
-    if config.get("maxmemory-policy", "").startswith("allkeys"):
-        risks.append("Redis may evict stored models. Set its maxmemory-policy to noeviction.")
+    if config.get("maxmemory-policy", "noeviction") != "noeviction":
+        risks.append(
+            "Redis may evict models, or what a retry needs. Set its maxmemory-policy to noeviction."
+        )
     if config.get("appendonly") == "no" or config.get("appendfsync", "always") != "always":
         risks.append(
             "Redis can lose an acknowledged model in a crash. "

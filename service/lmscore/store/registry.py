@@ -11,8 +11,8 @@ from lmscore.errors import DamagedError, NotFoundError, UnavailableError
 from lmscore.model import LanguageModel
 from lmscore.store.cache import Cache
 from lmscore.store.interface import StalledError
-from lmscore.store.manifest import Manifest
-from lmscore.store.names import PROBE_KEY, parse_reference
+from lmscore.store.manifest import Manifest, NewerFormatError
+from lmscore.store.names import key_of, parse_reference
 from lmscore.store.stored import Stored
 from lmscore.store.versions import Versions, head_of
 
@@ -39,6 +39,7 @@ class _Entry:
     loaded: Loaded
     head: bytes
     table: str
+    files: Cache
     pinned: bool
     checked: float
     used: float = field(default_factory=time.monotonic)
@@ -48,9 +49,9 @@ class Registry:
     def __init__(self, versions: Versions, cache: Cache, capacity: int) -> None:
         self._versions, self._cache, self._capacity = versions, cache, capacity
         self._entries: dict[str, _Entry] = {}  # by the reference as it was written
-        self._loading: dict[str, Future[LanguageModel]] = {}
+        self._loading: dict[str, Future[tuple[LanguageModel, Cache]]] = {}
         self._lock = threading.Lock()
-        self._stalled = False
+        self._stalled: set[str] = set()  # models whose part of the store does not answer
 
     def __len__(self) -> int:
         return len({entry.table for entry in list(self._entries.values())})
@@ -62,17 +63,21 @@ class Registry:
         entry.used = now
         if entry.pinned and now - entry.checked < _PINNED_SECONDS:
             return entry.loaded
+        if not entry.files.is_intact():
+            self._entries.pop(reference, None)
+            return self._refresh(reference, None)
+        name = entry.loaded.description["model"]
         try:
-            if not self._stalled:
+            if name not in self._stalled:
                 return self._refresh(reference, entry)
         except NotFoundError:
             self._entries.pop(reference, None)
             raise
-        except DamagedError:
+        except (DamagedError, NewerFormatError):
             raise
         except UnavailableError as error:
             if isinstance(error, StalledError):
-                self._stop_asking()
+                self._stop_asking(name)
         entry.checked = now
         return Loaded(
             entry.loaded.model, entry.loaded.description, () if entry.pinned else (_STORE_DOWN,)
@@ -93,48 +98,51 @@ class Registry:
             entry.checked = now
             return entry.loaded
         try:
-            loaded = Loaded(self._model(manifest), manifest["description"])
+            model, files = self._model(manifest)
         except DamagedError:
             if self._versions.manifest(reference)["id"] == manifest["id"]:
                 raise
             return self._refresh(text, entry)  # its chunks were deleted while it was read
-        pinned = reference.version is not None
+        loaded, pinned = Loaded(model, manifest["description"]), reference.version is not None
         with self._lock:
-            self._entries[text] = _Entry(loaded, head_of(manifest), manifest["table"], pinned, now)
+            self._entries[text] = _Entry(
+                loaded, head_of(manifest), manifest["table"], files, pinned, now
+            )
             while len(self) > self._capacity or len(self._entries) > 16 * self._capacity:
                 self._entries.pop(
                     min(list(self._entries.items()), key=lambda one: one[1].used)[0], None
                 )
         return loaded
 
-    def _model(self, manifest: Manifest) -> LanguageModel:
+    def _model(self, manifest: Manifest) -> tuple[LanguageModel, Cache]:
         """One thread loads a model, and the others that want it wait."""
         table = manifest["table"]
         with self._lock:
             for entry in list(self._entries.values()):
-                if entry.table == table:
-                    return entry.loaded.model
+                if entry.table == table and entry.files.is_intact():
+                    return entry.loaded.model, entry.files
             mine = table not in self._loading
             future = self._loading.setdefault(table, Future())
         if mine:
             try:
-                future.set_result(Stored(self._versions.store, manifest).model(self._cache))
+                files = self._cache.for_one_model()
+                future.set_result((Stored(self._versions.store, manifest).model(files), files))
             except Exception as error:
                 future.set_exception(error)
             del self._loading[table]
         return future.result()
 
-    def _stop_asking(self) -> None:
+    def _stop_asking(self, name: str) -> None:
         """Requests for loaded models do not wait on a silent store. A thread does."""
 
         def wait_for_store() -> None:
-            while self._stalled:
+            while name in self._stalled:
                 time.sleep(_PROBE_SECONDS)
                 with suppress(UnavailableError):
-                    self._versions.store.get(PROBE_KEY)
-                    self._stalled = False
+                    self._versions.store.get(key_of(name, "head"))
+                    self._stalled.discard(name)
 
         with self._lock:
-            if not self._stalled:
-                self._stalled = True
+            if name not in self._stalled:
+                self._stalled.add(name)
                 threading.Thread(target=wait_for_store, daemon=True).start()

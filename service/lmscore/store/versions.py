@@ -166,7 +166,7 @@ class Versions:
             if number in doomed:
                 raise ConflictError(
                     f"{name}@{number} is a part of the mixture {name_in(holder)!r}. "
-                    "Delete that first."
+                    "Delete that first, or just the versions of it that list this part."
                 )
         head = key_of(name, "head")
         delete = [*(_version_key(name, number) for number in doomed), *unused]

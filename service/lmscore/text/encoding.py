@@ -41,6 +41,7 @@ class Encoder:
     def __init__(self, vocabulary: Vocabulary, tokenizer: TokenizerName) -> None:
         self.vocabulary = vocabulary
         self.tokenizer = tokenizer
+        self.drops_punctuation = tokenizer == "words"
 
     def encode(self, sentences: list[str], *, opens: bool = True, closes: bool = True) -> Batch:
         found, unknown_words = self._look_up(join_lines(sentences), opens, closes)

@@ -64,6 +64,7 @@ def from_file(name: str, file: IO[bytes], encoding: str, budget: Budget) -> Docu
 
 
 def is_gzip(file: IO[bytes]) -> bool:
+    file.seek(0)
     opening = file.read(len(_GZIP_MAGIC))
     file.seek(0)
     return opening == _GZIP_MAGIC
@@ -95,7 +96,8 @@ def _decode(name: str, pieces: Iterator[bytes], encoding: str) -> Iterator[str]:
     def unreadable(text_before: str) -> UnreadableError:
         return UnreadableError(
             f"{name}, line {line + _line_breaks(text_before)}: the bytes are not {encoding} text. "
-            "Name the file's encoding in the `encoding` option, such as cp1252 or utf-16."
+            "Name the file's encoding in the `encoding` option, such as cp1252 or utf-16; "
+            "or unpack it, if it is an archive other than gzip."
         )
 
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), True)

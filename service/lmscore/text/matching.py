@@ -36,8 +36,12 @@ def encoder_for(vocabulary: Vocabulary, tokenizer: TokenizerName, likelihood: Ar
 
 
 class MatchingEncoder(Encoder):
-    def __init__(self, vocabulary: Vocabulary, likelihood: Array) -> None:
+    def __init__(
+        self, vocabulary: Vocabulary, likelihood: Array, drops_punctuation: bool = False
+    ) -> None:
+        """Of the punctuation that the vocabulary lacks, it drops all or only a sentence's own."""
         super().__init__(vocabulary, "words")
+        self.drops_punctuation = drops_punctuation
         self._likelihood = likelihood
         self._remembered = lru_cache(maxsize=1 << 16)(self._read)
 
@@ -53,6 +57,13 @@ class MatchingEncoder(Encoder):
         folded = fold("\n".join(self.vocabulary.words)).casefold().split("\n")
         likeliest_last = np.argsort(-self._likelihood, kind="stable")[::-1].tolist()
         return {folded[i]: i for i in likeliest_last}
+
+    @cached_property
+    def _separators(self) -> regex.Pattern[str]:
+        """Marks that are words here. A vocabulary with "3.5" shows that "2.7" is one word too."""
+        inner = set(regex.findall(r"\w([.,])\w", "\n".join(self.vocabulary.words)))
+        marks = "".join(mark for mark in "-.," if self.knows(mark) and mark not in inner)
+        return regex.compile(f"([{marks}\\n])")
 
     def _look_up(
         self, lines: str, opens: bool, closes: bool
@@ -104,12 +115,15 @@ class MatchingEncoder(Encoder):
             start = end
 
     def _read_unmatched(self, piece: str) -> Iterator[Token]:
-        if piece in _SENTENCE_PUNCTUATION:
+        if piece in _SENTENCE_PUNCTUATION or (self.drops_punctuation and _is_punctuation(piece)):
             return
         # A treebank's vocabulary has "do n't" and "well - known".
         clitic = _CLITIC.search(piece, pos=1)
         cut = clitic.start() if clitic and self.knows(clitic[0]) else 0
         for part in filter(None, (piece[:cut], piece[cut:])):
-            hyphenated = self.knows("-") and not self.knows(part)
-            for text in regex.split("(-)", part) if hyphenated else [part]:
+            for text in [part] if self.knows(part) else self._separators.split(part):
                 yield self._match(text) or UNKNOWN, text
+
+
+def _is_punctuation(piece: str) -> bool:
+    return len(tokenize("words", piece + "\n").starts) == 1  # the line break

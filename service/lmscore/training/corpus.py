@@ -21,6 +21,7 @@ from lmscore.text.tokenizers import tokenize
 HELD_OUT_EVERY = 10
 _RULE = re.compile(rf"\s*(?:[^\s→]+?\s*{ARROW}|\||%start\s)")
 _SAMPLE = 1 << 16
+_SCRAMBLER = np.uint32(0x9E3779B1)
 
 
 def tokenized(
@@ -39,15 +40,19 @@ def count(blocks: Iterable[Spans], order: int) -> Counts:
 
 
 def count_apart(blocks: Iterable[Spans], order: int) -> tuple[Counts, Counts]:
-    """The counts of most sentences, and those of the second and every tenth after it."""
-    kept, held, sentences = Counter(order), Counter(order), 0
+    """The counts of most sentences, and those of about every tenth.
+
+    A sentence's own letters decide, so no copy of a held-out sentence is among the others.
+    """
+    kept, held = Counter(order), Counter(order)
     for spans in blocks:
-        is_break = spans.text[spans.starts] == NEWLINE
-        opens = ~is_break & np.append(True, is_break[:-1])
-        is_held = (sentences + opens.cumsum()) % HELD_OUT_EVERY == 2
+        first, last = spans.text[spans.starts], spans.text[spans.ends - 1]
+        marks = ((spans.ends - spans.starts) << 16 | first * np.uint32(256) | last) * _SCRAMBLER
+        breaks = np.flatnonzero(first == NEWLINE)
+        sums = np.add.reduceat(marks ^ marks >> 15, np.append(0, breaks[:-1] + 1), dtype=np.uint32)
+        is_held = (sums * _SCRAMBLER < 2**32 // HELD_OUT_EVERY).repeat(np.diff(breaks, prepend=-1))
         kept.add(spans.select(~is_held))
         held.add(spans.select(is_held))
-        sentences += int(opens.sum())
     return kept.finish(), held.finish()
 
 

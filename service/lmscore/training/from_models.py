@@ -28,11 +28,6 @@ def draft_mixture(task: Task) -> Draft:
     check_size(parts)
     pinned = [Reference(one.description["model"], one.description["version"]) for one in parts]
 
-    # The parts are held for as long as this chunk exists, so a failure here holds none.
-    segment = task.stager.write({"parts": contents.from_json(list(map(str, pinned)))})
-    for part in pinned:
-        task.versions.hold(part, chunk_keys(task.request.model, [segment])[0])
-
     task.stage = "estimating"
     mixture = mix([part.model(task.cache) for part in parts], weights or [1.0] * len(parts))
     unused = ["held_out was not used, since the weights are given."]
@@ -47,6 +42,10 @@ def draft_mixture(task: Task) -> Draft:
         ],
         warnings=unused if weights and task.has("held_out") else [],
     )
+    # The parts are held for as long as this chunk exists, so a failure here holds none.
+    segment = task.stager.write({"parts": contents.from_json(list(map(str, pinned)))})
+    for part in pinned:
+        task.versions.hold(part, chunk_keys(task.request.model, [segment])[0])
     return Draft(new_manifest("mixture", description, [segment]))
 
 
@@ -72,9 +71,13 @@ def _given_weights(weights: list[float | None], can_fit: bool) -> list[float] | 
 def _fit(task: Task, mixture: Mixture) -> list[float]:
     text = "".join(document.read() for document in task.documents("held_out"))
     lines = list(filter(str.strip, text.split("\n")))[:: 1 + len(text) // _MAX_FITTED_CHARACTERS]
-    if not lines:
+    batch = within_limit(mixture.encoder.encode(lines or [""]), task.limits.max_sentence_words)
+    if not batch.longest:
         raise InvalidError("held_out is empty: it holds no words. Send one sentence a line.")
-    batch = within_limit(mixture.encoder.encode(lines), task.limits.max_sentence_words)
     events = Events(*mixture.part_scores(batch, NO_CONTEXT), np.ones(len(batch.ids)))
+    if events.logprobs.max() == -np.inf:
+        raise InvalidError(
+            "held_out: every part rejects every sentence. Send some that they accept."
+        )
     # No part gets a weight of zero, which would make its words impossible.
     return list(fit_weights(events, np.full(len(mixture.parts), 0.01)).tolist())

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from lmscore.answers import TokenizerName
-from lmscore.errors import ConflictError, InvalidError
+from lmscore.errors import ConflictError, DamagedError, InvalidError
 from lmscore.ngram.counts import Counts
 from lmscore.ngram.merging import merge_all
 from lmscore.ngram.recipe import smoothed
@@ -26,6 +26,7 @@ from lmscore.training.with_classes import fit_classes, inherit_classes
 
 # Past this many, the newest segments are merged, so that many appends leave few segments.
 _MAX_SEGMENTS = 8
+_ENOUGH_HELD_OUT = 200  # tokens
 
 
 class TextTrainer:
@@ -37,14 +38,22 @@ class TextTrainer:
         self._counted: tuple[TokenizerName, int] | None = None
 
     def draft(self) -> Draft:
+        while True:
+            parent = self._parent()
+            try:
+                return self._draft_on(parent)
+            except DamagedError:  # unless the parent was pruned while it was read
+                newest = self._parent()
+                if not (parent and newest) or newest.manifest["id"] == parent.manifest["id"]:
+                    raise
+                self._task.stager.discard()
+
+    def _draft_on(self, parent: Stored | None) -> Draft:
         task = self._task
-        parent = self._parent()
         inherited = parent.description if parent else None
         options = options_in_force(task.request, inherited, refit=task.has("held_out"))
         fits_lambda, fits_classes = what_is_fitted(options, inherited, task.has("held_out"))
         new, held = self._counts(options, apart=fits_classes or (fits_lambda and not parent))
-        if fits_classes and not (new or held):
-            raise InvalidError("classes: their weights need text to be fitted on. Send `held_out`.")
 
         task.stage = "estimating"
         old = parent.count_parts(options["order"]) if parent else []
@@ -76,6 +85,10 @@ class TextTrainer:
 
         if task.has("held_out") and not (fits_lambda or fits_classes):
             warnings.append("held_out was not used, since these options leave nothing to fit.")
+        if fits_classes and (not held or held.tokens < _ENOUGH_HELD_OUT):
+            warnings.append(
+                "The classes' weights are a guess. Send more `held_out` text to fit them."
+            )
         description["vocabulary_size"] = len(model.words) - len(MARKERS)
         description["words"], description["sentences"] = counts.running_words, counts.sentences
         description["ngrams"], description["warnings"] = model.sizes, warnings

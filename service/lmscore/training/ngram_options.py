@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from lmscore.answers import Description
+from lmscore.answers import Description, versioned
 from lmscore.errors import InvalidError
 from lmscore.training.options import TrainRequest
 
@@ -68,7 +68,7 @@ def what_is_fitted(
 
 
 def _check_append(options: dict[str, Any], parent: Description) -> None:
-    name = f"{parent['model']}@{parent['version']}"
+    name = versioned(parent)
     if options["tokenizer"] != parent["tokenizer"]:
         raise InvalidError(
             f"tokenizer: {name} was counted with {parent['tokenizer']!r}, and an append cannot "

@@ -28,7 +28,7 @@ def train(task: Task) -> Description:
             # After any other error the version may exist, so its chunks are left to expire.
             return task.versions.publish(name, draft.manifest, draft.base, receipt)
         except StaleError:
-            task.stager.discard()
+            task.start_again()
             task.cache.remove(draft.manifest["table"])
 
 

@@ -48,7 +48,7 @@ class Task:
         self._budget = Budget(self.limits.max_text_bytes)
         self._sizes = [upload.file.seek(0, os.SEEK_END) for upload in self.uploads]
         self._rewind()
-        self._ending = threading.RLock()
+        self._ending = threading.Lock()
 
     def abandon(self) -> bool:
         """Called from another thread. Returns whether it is certain that nothing is published."""
@@ -57,6 +57,11 @@ class Task:
     def commit_to_publishing(self) -> None:
         """Never returns if the task was abandoned."""
         self._ending.acquire()
+
+    def start_again(self) -> None:
+        """After an attempt that certainly published nothing."""
+        self._ending.release()
+        self.stager.discard()
 
     @property
     def source(self) -> Source:

@@ -31,7 +31,7 @@ def fit_classes(
         arrays if training is counts else derived.scoring_arrays(smoothed(training, description)[0])
     )
     trial = derived.with_classes(trial, training, unweighted, description["prune"])
-    weights = fit_class_weights(derived.class_model(trial, description), held)
+    weights = fit_class_weights(derived.class_model(trial, description), held, training.tokens)
     if training is counts:
         return WordClasses(sets, weights), trial | {"weights": weights.ravel()}
     del trial

@@ -11,6 +11,7 @@ from lmscore.api.endpoints import endpoint
 from lmscore.api.service import Service
 from lmscore.errors import UnavailableError
 from lmscore.settings import Limits
+from lmscore.store.interface import warnings_of
 from lmscore.store.manifest import FORMAT
 from lmscore.store.names import PROBE_KEY
 
@@ -35,17 +36,13 @@ def ready(service: Service) -> Health:
 @endpoint("GET", "/info", Access.SCORE, answers={200: Info})
 def info(service: Service) -> Info:
     """The release, the store and the limits in force."""
-    try:
-        warnings = service.versions.store.warnings()
-    except UnavailableError as error:
-        warnings = [str(error)]
     return {
         "name": "lmscore",
         "release": version("lmscore"),
         "store": service.versions.store.name,
         "format": FORMAT,
         "limits": {name: getattr(service.settings, name) for name in Limits.model_fields},
-        "warnings": warnings,
+        "warnings": warnings_of(service.versions.store),
     }
 
 

@@ -27,12 +27,14 @@ def parse(service: Service, asked: ParseRequest) -> Parses:
     service.check_batch(len(sentences))
     if asked.trees > limits.max_trees:
         raise past_limit("trees", "max_trees", limits.max_trees)
-    wanted = Wanted(asked.trees, asked.include, limits.max_chart_items)
+    chart_items = min(limits.max_chart_items, limits.max_answer_items // len(sentences))
+    wanted = Wanted(asked.trees, asked.include, chart_items)
     with service.pool.admission:
         model, answer = (
             _stored(service, asked) if asked.grammar is None else _inline(service, asked)
         )
         batch = within_limit(model.encoder.encode(sentences), limits.max_sentence_words)
+        service.check_answer("words in trees", len(batch.ids) * max(asked.trees, 1))
         tokens = model.encoder.spell(batch)
         tasks = (
             partial(_parse_one, model, words, tokens[first : first + len(words)], wanted)

@@ -44,7 +44,9 @@ def rank(service: Service, asked: RankRequest) -> Ranking:
         answer["utterances"].append(ranked)
     references = [utterance.get("reference") for utterance in utterances]
     if references.count(None) < len(references):
-        answer["word_errors"] = counts = WordErrors(lists, references).counts(weighed.keys)
+        answer["word_errors"] = counts = WordErrors(
+            lists, references, service.settings.max_sentence_words
+        ).counts(weighed.keys)
         if counts["reference_words"]:
             answer["wer"] = error_rates(counts)
         if missing := references.count(None):
@@ -65,7 +67,7 @@ def tune(service: Service, asked: TuneRequest) -> Tuning:
             f"utterances[{references.index(None)}] has no reference, and tuning needs one for each."
         )
     loaded, lists, terms, warnings = _measure(service, asked, asked.utterances)
-    errors = WordErrors(lists, references)
+    errors = WordErrors(lists, references, service.settings.max_sentence_words)
     if not errors.reference_words:
         raise InvalidError("The references hold no words, so there is no error rate to lower.")
     weights = tuning.tune(lists, terms, errors)
@@ -74,6 +76,10 @@ def tune(service: Service, asked: TuneRequest) -> Tuning:
             f"{len(references)} utterances are too few to trust these weights. "
             f"Tune on at least {tuning.ENOUGH_UTTERANCES}."
         )
+    if lists.kind == "none":
+        warnings.append('Without scores the order of a list is ignored. Send score_kind "rank".')
+    elif not weights["lm_weight"]:
+        warnings.append("The model does not help on these lists, so its weight is zero.")
     rates = error_rates(errors.counts(weigh(terms, lists.offsets, weights).keys))
     answer: Tuning = {
         **loaded.heading(warnings),

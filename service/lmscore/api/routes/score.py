@@ -35,6 +35,7 @@ def probability(service: Service, asked: ProbabilityRequest) -> Probabilities:
         model, lambda: score_sentences(model, sentences, asked.context, asked.end, limit)
     )
     totals = scores.totals
+    service.check_answer("tokens in detail", totals.tokens * asked.detail)
     return {
         **loaded.heading(unknown_word_warnings(totals)),
         "logprob": totals.logprob,
@@ -60,8 +61,11 @@ def generate(service: Service, asked: GenerateRequest) -> Generated:
     limits, loaded = service.settings, service.models.get(asked.model)
     if asked.max_words > limits.max_sentence_words:
         raise past_limit("max_words", "max_sentence_words", limits.max_sentence_words)
-    if asked.count * asked.max_words > limits.max_generated_words:
-        raise past_limit("count times max_words", "max_generated_words", limits.max_generated_words)
+    context = encode_context(loaded.model.encoder, asked.context, limits.max_sentence_words)
+    if asked.count * (len(context) + asked.max_words) > limits.max_generated_words:
+        raise past_limit(
+            "count times the words of a sentence", "max_generated_words", limits.max_generated_words
+        )
     service.check_batch(asked.count)
     seed = secrets.randbits(32) if asked.seed is None else asked.seed
 
@@ -71,7 +75,7 @@ def generate(service: Service, asked: GenerateRequest) -> Generated:
         )
         return [sentence for sentence in islice(sentences, asked.count) if workspace.in_time()]
 
-    sentences = service.pool.run(sample)
+    sentences = service.pool.run(sample, here=not loaded.model.parses)
     return {
         **loaded.heading([] if sentences else [_REJECTED]),
         "sentences": sentences,

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 from flask import Response, request
 
-from lmscore.answers import Description, Job
+from lmscore.answers import Description, Job, versioned
 from lmscore.api.access import Access
 from lmscore.api.endpoints import endpoint, json_response
 from lmscore.api.forms import training_request
@@ -17,15 +17,15 @@ from lmscore.store.names import PROBE_KEY
 def train(service: Service) -> Response:
     """Add a version to a model, from text, ARPA, rules, trees or other models."""
     key, store = request.headers.get("Idempotency-Key"), service.versions.store
+    store.get(PROBE_KEY)  # refuse now, and not after all the work
     with ExitStack() as place, training_request(request.environ, service.settings) as sent:
-        store.get(PROBE_KEY)  # refuse now, and not after all the work
         place.enter_context(service.trainer.admission)
         if "respond-async" in request.headers.get("Prefer", "").lower():
             job = service.trainer.train_later(*sent, key, store, place)
             headers = {"Location": f"/jobs/{job['id']}", "Preference-Applied": "respond-async"}
             return json_response(job, 202, headers)
         description = service.trainer.train(*sent, key)
-    location = f"/models/{description['model']}@{description['version']}"
+    location = f"/models/{versioned(description)}"
     return json_response(description, 201, {"Location": location})
 
 

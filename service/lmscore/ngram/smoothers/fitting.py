@@ -24,7 +24,7 @@ class _Events(NamedTuple):
 
 
 def fit_lambdas(training: Counts, held_out: Counts | None, smooth_end: bool) -> list[float]:
-    """Without held-out text, each word of the training text is left out in turn."""
+    """Without held-out text, each training word is left out in turn, with its copies."""
     if len(training.levels) == 1:
         return []
     times, frequency, has_context = _events(training, held_out, smooth_end)
@@ -59,9 +59,15 @@ def _align(training: Counts, held_out: Counts) -> tuple[Counts, list[Array], lis
     return both, seen, held
 
 
+def _copies(counts: Counts) -> float:
+    """How often the text is there: twice, if most of its longest n-grams were seen twice."""
+    values, times = np.unique(counts.levels[-1].counts, return_counts=True)
+    return float(values[times.argmax()]) if len(values) else 1.0
+
+
 def _events(training: Counts, held_out: Counts | None, smooth_end: bool) -> _Events:
     if held_out is None:
-        both, left_out = training, 1.0
+        both, left_out = training, _copies(training)
         seen = held = [level.counts for level in training.levels]
     else:
         (both, seen, held), left_out = _align(training, held_out), 0.0
@@ -78,7 +84,7 @@ def _events(training: Counts, held_out: Counts | None, smooth_end: bool) -> _Eve
         entering = whole.start + np.flatnonzero(held[k][whole])[::step]
         ngrams, times = np.append(ngrams, entering), np.append(times, held[k][entering])
         totals = seen[k - 1][links[k].context[ngrams]] - left_out
-        frequencies.append((seen[k][ngrams] - left_out) / np.maximum(totals, 1))
+        frequencies.append(np.maximum(seen[k][ngrams] - left_out, 0) / np.maximum(totals, 1))
         contexts_seen.append(totals > 0)
         ngrams = both.levels[k].suffix[ngrams]
     known = np.maximum(unigrams[ngrams] - left_out, 0) / max(unigrams.sum() - left_out, 1)
