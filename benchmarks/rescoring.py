@@ -50,7 +50,7 @@ def run(bench):
     with kenlm_peer.Wrapper(bench.folder / "wrapper", peer.binary) as wrapper:
         for label, requests, turn in (
             ("one 10-best list", test, 100),
-            ("1,000 lists", [{"utterances": some} for some in in_batches(unseen, 1000)], 4),
+            ("1,000 lists", [{"utterances": some} for some in in_batches(unseen, 1000)] * 3, 4),
         ):
             fields = (
                 {k: one[k] for k in one.keys() & {"hypotheses", "utterances"}} for one in requests

@@ -107,3 +107,16 @@ def test_generation_is_seeded_and_bounded(service, model):
         assert sentence.startswith("the")
         assert "<" not in sentence
         assert len(sentence.split()) <= 4
+
+
+@given(
+    sentences=st.lists(st.text("ab", max_size=9).map(" ".join), min_size=2, max_size=6),
+    order=st.integers(1, 4),
+)
+def test_a_sentence_scores_the_same_beside_similar_ones(service, name, sentences, order):
+    def tokens(batch):
+        answer = service.call("/probability", model=name, sentences=batch, context="b", detail=True)
+        return [result["tokens"] for result in answer["results"]]
+
+    service.train(name, text="a a b a\nb b b a a\na b", order=order)
+    assert tokens(sentences) == [tokens([sentence])[0] for sentence in sentences]

@@ -45,8 +45,8 @@ def json_groups(columns: Columns, rows: Array, offsets: Array) -> list[orjson.Fr
     result = np.empty(len(text) + len(rows) * per_row + len("[]") * len(offsets), np.uint8)
     bounds = np.empty_like(offsets)
     _transpose(text, rows, offsets, starts, result, bounds)
-    data = result.data
-    return [orjson.Fragment(bytes(data[first:end])) for first, end in pairwise(bounds.tolist())]
+    data = result[: bounds[-1]].tobytes()
+    return [orjson.Fragment(data[first:end]) for first, end in pairwise(bounds.tolist())]
 
 
 @inline

@@ -1,6 +1,8 @@
 """The long lists of an answer, as JSON. answers.py gives the fields of each."""
 
 import math
+from itertools import repeat
+from operator import contains
 from typing import Any
 
 import numpy as np
@@ -51,6 +53,7 @@ def ranked_lists(lists: Lists, terms: Terms, weighed: Weighed, top_n: int | None
         "unknown": terms.unknown,
         "boost": terms.boosts,
         "posterior": weighed.posteriors,
-        "meta": field_of(lists.hypotheses, "meta", LEFT_OUT),
     }
+    if any(map(contains, lists.hypotheses, repeat("meta"))):
+        columns["meta"] = field_of(lists.hypotheses, "meta", LEFT_OUT)
     return json_groups(columns, *best_first(lists, weighed.keys, top_n))

@@ -119,6 +119,8 @@ def _least_solution(trie: Trie, initial: Array) -> Array:
             break
         stepped = before[:size] + solver.solve((weights - before)[:size])
         weights[:size] = np.clip(stepped, weights[:size], 1)
+        if (weights[:size] <= before[:size] * (1 + _TOLERANCE)).all():
+            break
     return weights
 
 
