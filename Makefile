@@ -9,7 +9,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.tools/redis/bin:$(CURDIR)/.to
 run: $(VENV)/installed
 	$(BIN)/lmscore serve --demo examples/demo $(ARGS)
 
-test: $(VENV)/installed-dev redis
+test: $(VENV)/installed-dev $(VENV)/tried-kenlm redis
 	$(BIN)/pytest $(ARGS)
 
 lint: $(VENV)/installed-dev
@@ -32,6 +32,11 @@ $(VENV)/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("lmscore needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet -c constraints.txt -e .
+	touch $@
+
+# KenLM needs a C++ compiler. Without it, the few tests that compare with it are skipped.
+$(VENV)/tried-kenlm: $(VENV)/installed
+	-$(BIN)/pip install --quiet -c constraints.txt kenlm
 	touch $@
 
 $(VENV)/installed-%: $(VENV)/installed

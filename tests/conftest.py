@@ -1,3 +1,4 @@
+import importlib.util
 import itertools
 import os
 
@@ -25,6 +26,13 @@ def require(present, what):
     if not present:
         stop = pytest.fail if os.environ.get("LMSCORE_TESTS_SKIP_NOTHING") else pytest.skip
         stop(f"needs {what}")
+
+
+def kenlm_scores(tmp_path, arpa, sentences):
+    require(importlib.util.find_spec("kenlm"), "kenlm")
+    (tmp_path / "model.arpa").write_bytes(arpa)
+    model = importlib.import_module("kenlm").Model(str(tmp_path / "model.arpa"))
+    return [sum(score for score, _, _ in model.full_scores(one)) for one in sentences]
 
 
 @pytest.fixture(scope="session")

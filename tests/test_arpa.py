@@ -1,10 +1,10 @@
 import math
 
-import kenlm
 import pocketsphinx
 import pytest
 from pytest import approx
 
+from tests.conftest import kenlm_scores
 from tests.data import read_lines, read_text
 from tests.test_smoothing import CATS
 
@@ -29,12 +29,6 @@ ngram 2=2
 
 def log10s(service, model, sentences):
     return [logprob / math.log(10) for logprob in service.logprobs(model, sentences)]
-
-
-def kenlm_scores(tmp_path, arpa, sentences):
-    (tmp_path / "model.arpa").write_bytes(arpa)
-    model = kenlm.Model(str(tmp_path / "model.arpa"))
-    return [sum(score for score, _, _ in model.full_scores(one)) for one in sentences]
 
 
 def test_dialects(service, name, data):

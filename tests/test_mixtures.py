@@ -1,11 +1,11 @@
 import math
 
-import kenlm
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
+from tests.conftest import kenlm_scores
 from tests.processes import answer_of
 
 CASED_ARPA = """\\data\\
@@ -131,13 +131,14 @@ def test_refusals(service, name):
 
 def test_static_interpolation(service, name, tmp_path):
     service.train(name, mix=weighted(pets=0.5, lights=0.3, cased=0.2))
-    (tmp_path / "arpa").write_bytes(arpa := service.export(name, "arpa"))
+    arpa = service.export(name, "arpa")
     assert service.upload(f"{name}-static", {"arpa": arpa})["warnings"] == []
     listed = ["the cat sat", "the dog sat"]
     expected = service.logprobs(name, listed)
     assert service.logprobs(f"{name}-static", listed) == approx(expected, rel=1e-5)
-    peer = kenlm.Model(str(tmp_path / "arpa"))
-    assert [peer.score(one) * math.log(10) for one in listed] == approx(expected, rel=1e-5)
+    assert [math.log(10) * one for one in kenlm_scores(tmp_path, arpa, listed)] == approx(
+        expected, rel=1e-5
+    )
     for context in ("", "the", "the cat", "turn on", "dog dog", "zebra"):
         assert sum(service.distribution(f"{name}-static", context).values()) == approx(1, abs=1e-4)
 

@@ -24,6 +24,7 @@ from lmscore.ngram.table import (
     region_of,
     slot_width,
 )
+from lmscore.pipeline import in_halves
 from lmscore.text.encoding import Batch, Encoder
 from lmscore.text.vocabulary import END, START
 
@@ -86,8 +87,13 @@ def score_ngrams(model: LanguageModel, ngrams: Array) -> Array:
 def score_tokens(table: Table, batch: Batch, history: Array) -> TokenScores:
     """history[k] is the cell of the last k + 1 words before each sentence, or -1."""
     logprobs, lengths = np.empty(len(batch.ids)), np.empty(len(batch.ids), np.uint8)
-    lookups = np.empty(max(batch.longest + 1, _WINDOW) + 1, _LOOKUP)
-    _score(*table, batch.ids, batch.offsets, history, lookups, logprobs, lengths)
+
+    def score(first: int, end: int) -> None:
+        lookups = np.empty(max(batch.longest + 1, _WINDOW) + 1, _LOOKUP)
+        offsets = batch.offsets[first : end + 1]
+        _score(*table, batch.ids, offsets, history, lookups, logprobs, lengths)
+
+    in_halves(score, len(batch.offsets) - 1, len(batch.ids))
     return TokenScores(logprobs, lengths)
 
 

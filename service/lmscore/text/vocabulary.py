@@ -15,6 +15,7 @@ from lmscore.kernels import (
     signed,
     unsigned,
 )
+from lmscore.pipeline import in_halves
 from lmscore.text.spans import LINE_ROLES, NEWLINE, PADDING, Spans, split, up_to_eight
 
 MARKERS = ("<unk>", "<s>", "</s>")
@@ -61,8 +62,12 @@ class Vocabulary:
 
     def find(self, spans: Spans) -> Array:
         """Each token's id, or ABSENT, or LINE_END."""
-        ids = np.empty(len(spans.starts), np.uint32)
-        _find_all(*self.table, *spans, ids)
+        (text, starts, ends), ids = spans, np.empty(len(spans.starts), np.uint32)
+
+        def find(first: int, end: int) -> None:
+            _find_all(*self.table, text, starts[first:end], ends[first:end], ids[first:end])
+
+        in_halves(find, len(ids), len(ids))
         return ids
 
     def ids_of(self, words: Iterable[str]) -> Array:
