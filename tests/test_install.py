@@ -3,7 +3,6 @@ import sys
 
 import pytest
 
-from tests.conftest import require
 from tests.data import ROOT
 from tests.processes import Service
 
@@ -17,12 +16,15 @@ def test_an_installed_copy_serves_and_writes_nothing_in_its_folder(tmp_path, sou
         return {path: path.stat().st_mtime_ns for path in (tmp_path / "venv").rglob("*")}
 
     run(sys.executable, "-m", "venv", "venv")
-    pip, package = tmp_path / "venv/bin/pip", f"git+{ROOT.as_uri()}"
+    pip, package = tmp_path / "venv/bin/pip", f"git+{(tmp_path / 'repository').as_uri()}"
     if source == "wheel":
         run(pip, "wheel", "--no-deps", ROOT)
         (package,) = tmp_path.glob("*.whl")
     else:
-        require((ROOT / ".git").exists(), "a git checkout")
+        run("git", "init", "repository")  # of the files as they are, committed or not
+        git = "git", "--git-dir", tmp_path / "repository/.git", "--work-tree", ROOT
+        run(*git, "add", "--all")
+        run(*git, "-c", "user.name=lmscore", "-c", "user.email=", "commit", "-m", "Snapshot")
     run(pip, "install", "-c", ROOT / "constraints.txt", package)
     run(tmp_path / "venv/bin/lmscore", "--help")
     before, launcher = installed(), ["env", f"NUMBA_CACHE_DIR={tmp_path / 'kernels'}"]
