@@ -6,12 +6,11 @@ from collections import Counter
 from statistics import mean
 
 import nltk
-import psutil
 from genlm.grammar import CFG, Float
 from genlm.grammar.parse.earley import Earley
 
 from benchmarks.bench import duration
-from benchmarks.timing import side_by_side, timed
+from benchmarks.timing import most_resident, side_by_side, timed
 from lmscore.grammar.chart import workspace
 from lmscore.grammar.model import GrammarModel
 from lmscore.grammar.reading import GrammarOptions, read_grammar
@@ -129,11 +128,10 @@ def long_sentence(bench, sentence):
     service = bench.service
     service.upload("treebank", {"grammar": DATA / "grammars/treebank.pcfg"})
     service.parse("the", model="treebank")
-    worker = psutil.Process(service.workers()[0].pid)
+    worker = service.workers()[0]
     before = worker.memory_info().rss
     seconds = timed(lambda: service.parse(sentence, model="treebank")["parses"][0])
-    with open(f"/proc/{worker.pid}/status") as status:  # noqa: PTH123
-        peak = 1024 * int(re.search(r"HWM:\s*(\d+)", status.read())[1])
+    peak = most_resident(worker)
     memory = f"worker grows by {(peak - before) / 1e6:.0f} MB to {peak / 1e6:.0f} MB"
     bench.row("treebank grammar, 80 words, by HTTP", f"{duration(seconds)}; {memory}")
 

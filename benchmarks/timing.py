@@ -6,6 +6,7 @@ import subprocess
 import threading
 import time
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from statistics import median
 
 import orjson
@@ -70,6 +71,11 @@ def requests_per_second(folder, *loads):
     return [median(own) for own in zip(*rounds, strict=True)]
 
 
+def most_resident(process):
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return 1024 * int(re.search(r"HWM:\s*(\d+)", status)[1])
+
+
 @contextmanager
 def peak_memory(processes):
     """Gives a list whose one item is the most resident memory that any of `processes()` had."""
@@ -79,8 +85,7 @@ def peak_memory(processes):
         while not done.wait(0.05):
             with suppress(psutil.Error, OSError, TypeError):  # the process has just ended
                 for process in processes():
-                    with open(f"/proc/{process.pid}/status") as status:  # noqa: PTH123
-                        peak[0] = max(peak[0], int(re.search(r"HWM:\s*(\d+)", status.read())[1]))
+                    peak[0] = max(peak[0], most_resident(process))
 
     watcher = threading.Thread(target=watch)
     watcher.start()
@@ -89,4 +94,3 @@ def peak_memory(processes):
     finally:
         done.set()
         watcher.join()
-        peak[0] *= 1024

@@ -11,6 +11,7 @@ from typing_extensions import TypedDict  # pydantic needs this one before Python
 Kind = Literal["ngram", "grammar", "mixture"]
 TokenizerName = Literal["words", "whitespace", "characters"]
 ScoreKind = Literal["log", "log10", "cost", "probability", "rank"]
+ExportFormat = Literal["arpa", "grammar", "counts", "classes", "bundle"]
 SmoothingName = Literal["kneser-ney", "jelinek-mercer", "witten-bell", "additive", "mle"]
 
 

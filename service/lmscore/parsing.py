@@ -15,7 +15,7 @@ from lmscore.kernels import Array
 from lmscore.ngram.model import NgramModel
 from lmscore.prediction import likeliest_words
 from lmscore.scoring import NO_CONTEXT
-from lmscore.text.encoding import Batch
+from lmscore.text.encoding import one_sentence
 from lmscore.text.vocabulary import END, MARKERS, UNKNOWN
 
 MAX_EXPECTED = 100
@@ -80,9 +80,7 @@ def _of_grammar(model: GrammarModel, words: Array) -> _Problem:
 
 
 def _of_ngrams(model: NgramModel, words: Array) -> _Problem:
-    ids = np.append(words, np.uint32(END))
-    batch = Batch(ids, np.array([0, len(ids)]), len(words), list)
-    logprobs = model.score(batch, NO_CONTEXT).logprobs
+    logprobs = model.score(one_sentence(words), NO_CONTEXT).logprobs
     grammar = sentence_grammar(model, words, logprobs)
     used, renumbered = np.unique(words, return_inverse=True)
     terminals = [model.encoder.vocabulary.words[word] for word in used.tolist()]

@@ -7,7 +7,7 @@ import pydantic_core
 from pydantic import AfterValidator, Field, model_validator, with_config
 from typing_extensions import TypedDict
 
-from lmscore.answers import ScoreKind, TokenizerName
+from lmscore.answers import ExportFormat, ScoreKind, TokenizerName
 from lmscore.fields import CONFIG, ModelReference, Request
 
 # Bounds that keep every sum and product finite.
@@ -134,7 +134,7 @@ class ParseRequest(ModelRequest):
 
 
 class ExportRequest(Request):
-    format: Literal["arpa", "grammar", "counts", "classes", "bundle"] | None = Field(
+    format: ExportFormat | None = Field(
         None, description="The default is the first of these that the model has."
     )
 

@@ -12,7 +12,7 @@ _LINGER_MILLISECONDS = 5
 # Threads that may wait for the rest of a request's headers. Past that, the oldest is cut off.
 _MAX_UNFINISHED = 16
 
-# gunicorn copies all that it has read ahead at each step, which made uploads four times as slow.
+# gunicorn copies all that it has read ahead at each step, which slows large uploads.
 SocketUnreader.max_body_chunk = 1 << 16
 
 

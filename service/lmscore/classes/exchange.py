@@ -29,6 +29,9 @@ class _Side(NamedTuple):
     present: Array  # the classes among them
 
 
+_Sides = tuple[_Side, Array, _Side, Array]  # after an item and before it, each with its classes
+
+
 def exchange(bigrams: scipy.sparse.csr_array, size: int) -> Array:
     """A class for each item. Items START and END are alone in the classes of those numbers."""
     totals = np.asarray(bigrams.sum(axis=1), _F)
@@ -104,6 +107,37 @@ def _weigh(side: _Side, present: Array, gains: Array) -> None:
             gains[c] += _growth(row[c], n)
 
 
+@inline
+def _shift(sides: _Sides, sizes: Array, own: int, total: Any, repeats: Any, sign: Any) -> None:
+    """Put the item into a class, or with a sign of -1 take it out."""
+    after, following, before, preceding = sides
+    _add(after, before, following, own, sign)
+    _add(before, after, preceding, own, sign)
+    after.pairs[own, own] += sign * repeats
+    before.pairs[own, own] += sign * repeats
+    sizes[own] += sign * total
+
+
+@inline
+def _best_class(
+    sides: _Sides, sizes: Array, own: int, total: Any, repeats: Any, gains: Array
+) -> int:
+    """Where an item that is in no class gains most. Its `own` class wins a tie."""
+    after, following, before, preceding = sides
+    for c in range(len(gains)):
+        gains[c] = _F(-2) * _growth(sizes[c], total)
+    _weigh(after, following, gains)
+    _weigh(before, preceding, gains)
+    for c in range(len(gains)):
+        a, b, m = after.by_class[c], before.by_class[c], after.pairs[c, c]
+        if repeats > 0 or (a > 0 and b > 0):  # these all fall on one pair
+            gains[c] += _growth(m, a + b + repeats) - _growth(m, a) - _growth(m, b)
+    gains[START] = gains[END] = -np.inf
+    for c in range(len(gains)):
+        own = c if gains[c] > gains[own] else own
+    return own
+
+
 @kernel
 def _move_each(
     order: Array,
@@ -119,26 +153,10 @@ def _move_each(
     for item in order:
         following = after.present[: _collect(after, item, classes)]
         preceding = before.present[: _collect(before, item, classes)]
-        own = old = classes[item]
-        for sign in (_F(-1), _F(1)):  # take it out, and put it where it gains most
-            if sign > 0:
-                for c in range(len(gains)):
-                    gains[c] = _F(-2) * _growth(sizes[c], totals[item])
-                _weigh(after, following, gains)
-                _weigh(before, preceding, gains)
-                for c in range(len(gains)):
-                    a, b, m = after.by_class[c], before.by_class[c], after.pairs[c, c]
-                    if repeats[item] > 0 or (a > 0 and b > 0):  # these all fall on one pair
-                        together = _growth(m, a + b + repeats[item])
-                        gains[c] += together - _growth(m, a) - _growth(m, b)
-                gains[START] = gains[END] = -np.inf
-                for c in range(len(gains)):
-                    own = c if gains[c] > gains[own] else own
-            _add(after, before, following, own, sign)
-            _add(before, after, preceding, own, sign)
-            after.pairs[own, own] += sign * repeats[item]
-            before.pairs[own, own] += sign * repeats[item]
-            sizes[own] += sign * totals[item]
+        old, sides = classes[item], (after, following, before, preceding)
+        _shift(sides, sizes, old, totals[item], repeats[item], _F(-1))
+        own = _best_class(sides, sizes, old, totals[item], repeats[item], gains)
+        _shift(sides, sizes, own, totals[item], repeats[item], _F(1))
         for c in following:
             after.by_class[c] = 0
         for c in preceding:

@@ -11,7 +11,6 @@ from lmscore.mixture.model import Mixture
 from lmscore.ngram.counts import Counts, link_levels, sentence_openers
 from lmscore.ngram.levels import ngram_words
 from lmscore.ngram.model import ngram_batch
-from lmscore.text.vocabulary import ABSENT, UNKNOWN
 
 _SETS, _MAX_SIZE = 5, 1600
 _MAX_EVENTS = 300_000
@@ -41,8 +40,7 @@ def fit_class_weights(mixture: Mixture, held_out: Counts | None, tokens: int) ->
 
 def _events(mixture: Mixture, held_out: Counts) -> tuple[Array, Array, Array]:
     """A word's whole history is an n-gram of the top order, or one that starts the sentence."""
-    ids = mixture.encoder.vocabulary.ids_of(held_out.words)
-    ids[ids == ABSENT] = UNKNOWN
+    ids = mixture.encoder.vocabulary.ids_or_unknown(held_out.words)
     links, step = list(link_levels(held_out)), 1 + len(held_out.levels[-1].counts) // _MAX_EVENTS
     events = []
     for order, level in enumerate(held_out.levels[1:], 2):

@@ -14,13 +14,13 @@ from lmscore.kernels import Array
 from lmscore.mixture.model import Mixture, Part
 from lmscore.model import TokenScores
 from lmscore.ngram.counts import Counts
-from lmscore.ngram.estimation import estimate
-from lmscore.ngram.export import SPACE_WORD
+from lmscore.ngram.estimation import estimate, threshold_at
+from lmscore.ngram.export import as_exported
 from lmscore.ngram.model import NgramModel
 from lmscore.ngram.smoothers.kneser_ney import kneser_ney
 from lmscore.ngram.table import Table, build_table
 from lmscore.text.encoding import Batch, Encoder
-from lmscore.text.vocabulary import ABSENT, UNKNOWN, Vocabulary
+from lmscore.text.vocabulary import Vocabulary
 
 # The weights depend on how often the word before was seen: up to 2, 14, 62 times and so on.
 GROUPS = 8
@@ -75,11 +75,11 @@ def class_tables(
     counts: Counts, sets: list[Array], vocabulary: Vocabulary, prune: list[int]
 ) -> tuple[list[ClassTables], Array]:
     """The tables of each set, and each word's group. Words not in `vocabulary` count as <unk>."""
-    ids = vocabulary.ids_of(counts.words)
-    ids[ids == ABSENT] = UNKNOWN
+    ids = vocabulary.ids_or_unknown(counts.words)
     seen = np.bincount(ids, counts.levels[0].counts)
     thresholds = [
-        max(_nth(prune, k), _nth(_PRUNE, k)) if k else 0 for k in range(len(counts.levels))
+        max(threshold_at(prune, k), threshold_at(_PRUNE, k)) if k else 0
+        for k in range(len(counts.levels))
     ]
     kept = np.unique(ids, return_index=True)[1]
 
@@ -97,9 +97,5 @@ def class_tables(
 def write_classes(words: list[str], seen: Array, sets: list[Array]) -> Iterator[bytes]:
     """A line for each word: the word, its count, and its class in each set, with tabs between."""
     for word in np.lexsort((-seen.astype(np.int64), *reversed(sets))).tolist():
-        name = SPACE_WORD if words[word] == " " else words[word]
+        name = as_exported(words[word])
         yield "\t".join(map(str, [name, seen[word], *(one[word] for one in sets)])).encode() + b"\n"
-
-
-def _nth(thresholds: list[int], k: int) -> int:
-    return thresholds[min(k, len(thresholds) - 1)] if thresholds else 0

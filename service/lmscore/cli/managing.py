@@ -6,11 +6,10 @@ from typing import Annotated
 
 import typer
 
-from lmscore.answers import Description, versioned
+from lmscore.answers import Description, ExportFormat, versioned
 from lmscore.cli import display
 from lmscore.cli.session import AsJson, Url
 from lmscore.client.calls import Client
-from lmscore.client.options import ExportFormat
 
 Name = Annotated[str, typer.Argument(help="NAME or NAME@VERSION.")]
 

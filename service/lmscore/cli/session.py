@@ -1,5 +1,6 @@
 """What the commands share: common options, the client, input files and exit codes."""
 
+import os
 import shutil
 import sys
 import tempfile
@@ -75,17 +76,11 @@ def read_text(path: Path, encoding: str) -> str:
 
 def read_sentences(typed: list[str] | None, files: list[Path] | None, encoding: str) -> list[str]:
     sentences = list(typed or [])
-    if mistaken := [one for one in sentences if Path(one[:200]).suffix and _is_file(one)]:
+    dotted = (one for one in sentences if Path(one[:200]).suffix)
+    if mistaken := list(filter(os.path.isfile, dotted)):  # Path.is_file raises for a long name
         raise InvalidError(f"{mistaken[0]} is a file. To read its lines, put --file before it.")
     for path in files or ([] if typed else [STANDARD_INPUT]):
         sentences += filter(str.strip, read_text(path, encoding).split("\n"))
     if not sentences:
         raise InvalidError("There are no sentences. Give them as arguments, or one a line.")
     return sentences
-
-
-def _is_file(name: str) -> bool:
-    try:
-        return Path(name).is_file()
-    except OSError:  # too long for a name
-        return False

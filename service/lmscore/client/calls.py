@@ -148,7 +148,7 @@ class Client:
         self,
         model: str,
         to: os.PathLike[str] | str | IO[bytes],
-        format: options.ExportFormat | None = None,
+        format: answers.ExportFormat | None = None,
         report: Callable[[int], object] = lambda _: None,
     ) -> None:
         """A path is replaced only once the download is whole, and is compressed if it ends in .gz.

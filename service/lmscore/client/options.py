@@ -9,7 +9,6 @@ from lmscore.answers import ScoreKind, SmoothingName, TokenizerName
 File = PathLike[str] | IO[bytes] | bytes  # plain or gzip
 # A string is always the content itself, never a file's name.
 Content = str | File | Sequence[File]
-ExportFormat = Literal["arpa", "grammar", "counts", "classes", "bundle"]
 
 
 class Hypothesis(TypedDict):

@@ -7,8 +7,8 @@ import numpy as np
 
 from lmscore.kernels import Array
 from lmscore.model import TokenScores
-from lmscore.text.encoding import Batch, Encoder
-from lmscore.text.vocabulary import END, START
+from lmscore.text.encoding import Batch, Encoder, one_sentence
+from lmscore.text.vocabulary import START
 
 
 class Part(Protocol):
@@ -71,9 +71,7 @@ class Mixture:
 def _accepts(part: Part, context: Array | None) -> bool:
     if context is None or not len(context):
         return True
-    ids = np.append(context, np.uint32(END))
-    batch = Batch(ids, np.array([0, len(ids)]), len(context), list)
-    return bool(part.score(batch, context[:0]).logprobs[-2] > -np.inf)
+    return bool(part.score(one_sentence(context), context[:0]).logprobs[-2] > -np.inf)
 
 
 def _weighted(logprobs: Array, weights: Array, present: Array | None) -> Array:

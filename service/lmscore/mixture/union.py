@@ -12,7 +12,7 @@ from lmscore.kernels import Array
 from lmscore.mixture.model import Mixture
 from lmscore.model import LanguageModel, TokenScores
 from lmscore.scoring import NO_CONTEXT
-from lmscore.text.encoding import Batch, Encoder
+from lmscore.text.encoding import Batch, Encoder, one_sentence
 from lmscore.text.matching import MatchingEncoder
 from lmscore.text.tokenizers import fold, tokenize
 from lmscore.text.vocabulary import END, MARKERS, UNKNOWN, Vocabulary
@@ -108,8 +108,8 @@ def _log_mass(model: LanguageModel) -> float:
     word = int(rescaled.argmax())
     if rescaled[word] == -np.inf:
         return 0.0
-    ids = np.array([END] if word == END else [word, END], np.uint32)
-    raw = model.score(Batch(ids, np.array([0, len(ids)]), 1, list), NO_CONTEXT).logprobs[0]
+    words = np.array([] if word == END else [word], np.uint32)
+    raw = model.score(one_sentence(words), NO_CONTEXT).logprobs[0]
     return float(raw - rescaled[word])
 
 
@@ -122,9 +122,11 @@ def _shared_spellings(words: list[str], tokenizer: TokenizerName) -> list[str]:
 
 def _respelled(model: LanguageModel, tokenizer: TokenizerName) -> LanguageModel:
     """A grammar's case variants become one terminal, so that every spelling's parses count."""
+    if not isinstance(model, GrammarModel):
+        return model
     words = model.encoder.vocabulary.words
     shared = _shared_spellings(words, tokenizer)
-    if not isinstance(model, GrammarModel) or len(set(shared)) == len(shared):
+    if len(set(shared)) == len(shared):
         return model
     terminals = {Word(old): Word(new) for old, new in zip(words, shared, strict=True)}
     rules = [

@@ -13,18 +13,19 @@ from lmscore.text.vocabulary import MARKERS
 
 
 def estimate(counts: Counts, smoothing: Smoothing, prune: list[int]) -> BackoffModel:
-    """An n-gram seen at most prune[n - 1] times is dropped; the last threshold repeats."""
-    thresholds = prune or [0]
-    kept = [
-        level.counts > thresholds[min(k, len(thresholds) - 1)]
-        for k, level in enumerate(counts.levels)
-    ]
+    """An n-gram seen at most prune[n - 1] times is dropped."""
+    kept = [level.counts > threshold_at(prune, k) for k, level in enumerate(counts.levels)]
     kept[0][: len(MARKERS)] = True
     levels = _interpolate_levels(counts, smoothing, kept)
     sizes = [int(np.count_nonzero(mask)) for mask in kept]
-    if not any(thresholds):
+    if not any(prune):
         return BackoffModel(counts.words, sizes, levels)
     return BackoffModel(list(compress(counts.words, kept[0])), sizes, _drop_pruned(levels, kept))
+
+
+def threshold_at(prune: list[int], level: int) -> int:
+    """The last threshold repeats."""
+    return prune[min(level, len(prune) - 1)] if prune else 0
 
 
 def _interpolate_levels(counts: Counts, smoothing: Smoothing, kept: list[Array]) -> Iterator[Level]:

@@ -45,8 +45,12 @@ def write_counts(counts: Counts) -> Iterator[bytes]:
             yield _lines(spelling, links, rows, _NO_NUMBERS, level.counts[rows].astype(np.float64))
 
 
+def as_exported(word: str) -> str:
+    return SPACE_WORD if word == " " else word
+
+
 def _spelling(words: list[str]) -> WordTable:
-    return Vocabulary.of(SPACE_WORD if word == " " else word for word in words).table
+    return Vocabulary.of(map(as_exported, words)).table
 
 
 def _pieces(rows: Array) -> Iterator[Array]:

@@ -20,7 +20,7 @@ from filelock import FileLock
 from lmscore.store.contents import Arrays
 
 # Part of each file's name. Raise it when the layout of a derived array changes.
-LAYOUT = 1
+LAYOUT = 2
 _PREAMBLE = struct.Struct("<QQ")  # the checksum of all after it, and the length of the list
 _ALIGNMENT = 64
 _LOCKS = 64
@@ -84,8 +84,8 @@ class Cache:
         path = self._path(table_id)
         try:
             with path.open("rb") as file:
-                # Never written to; but Numba would compile each kernel again for read-only arrays.
                 status = os.fstat(file.fileno())
+                # Never written to; but Numba would compile each kernel again for read-only arrays.
                 data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
             with suppress(OSError, AttributeError):  # only Linux has huge pages for files
                 data.madvise(mmap.MADV_HUGEPAGE)

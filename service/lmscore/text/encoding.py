@@ -35,6 +35,11 @@ class Batch(NamedTuple):
         return [self.ids[offsets[i] : offsets[i + 1] - 1] for i in range(len(offsets) - 1)]
 
 
+def one_sentence(words: Array) -> Batch:
+    ids = np.append(words, np.uint32(END))
+    return Batch(ids, np.array([0, len(ids)]), len(words), list)
+
+
 class Encoder:
     """A tokenizer and a vocabulary."""
 

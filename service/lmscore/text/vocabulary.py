@@ -73,6 +73,11 @@ class Vocabulary:
     def ids_of(self, words: Iterable[str]) -> Array:
         return self.find(_one_per_line(words))
 
+    def ids_or_unknown(self, words: Iterable[str]) -> Array:
+        ids = self.ids_of(words)
+        ids[ids == ABSENT] = UNKNOWN
+        return ids
+
 
 class VocabularyBuilder:
     """Gives each new word the next id."""
