@@ -19,6 +19,6 @@ if not DATA.is_dir():
 
 with tempfile.TemporaryDirectory(prefix="lmscore-benchmarks-") as folder:
     for suite in options.suites or SUITES:
-        print(f"\n## {suite}\n\n| work | lmscore | peer | ratio |\n|---|---|---|---|", flush=True)
+        print(f"\n## {suite}\n", flush=True)
         with Bench(Path(folder), suite, options.cky) as bench:
             importlib.import_module(f"benchmarks.{suite}").run(bench)

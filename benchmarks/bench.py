@@ -15,6 +15,7 @@ class Bench(ExitStack):
     def __init__(self, shared_folder, suite, cky):
         super().__init__()
         self.shared_folder, self.folder, self.cky = shared_folder, shared_folder / suite, cky
+        self.headings, self._has_rows = ("work", "lmscore", "peer", "ratio"), False
         self.folder.mkdir()
         self.callback(shutil.rmtree, self.folder)
 
@@ -38,8 +39,12 @@ class Bench(ExitStack):
         """The ratio is how many times as fast lmscore is."""
         self.row(work, duration(ours), duration(theirs), f"{theirs / ours:.2f}x")
 
-    def row(self, work, ours, theirs="", ratio=""):
-        print(f"| {work} | {ours} | {theirs} | {ratio} |", flush=True)
+    def row(self, *cells):
+        """The first row brings its table's headings."""
+        if not self._has_rows:
+            print(f"| {' | '.join(self.headings)} |\n{'|---' * len(self.headings)}|")
+        self._has_rows, cells = True, [*cells, *[""] * (len(self.headings) - len(cells))]
+        print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
 def duration(seconds):

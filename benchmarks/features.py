@@ -1,232 +1,224 @@
-"""Every other feature on a small input and on one ten times as large, by each interface."""
+"""Every feature through every interface, on a tiny input and on a large one."""
 
 import itertools
-import shutil
-
-import orjson
+from collections.abc import Callable
+from typing import NamedTuple
 
 from benchmarks.bench import duration
-from benchmarks.timing import poster, timed
-from lmscore import Client
-from tests.data import DATA, ROOT, read_lines, read_records, read_text
-from tests.processes import Service
+from benchmarks.interfaces import CommandLine, Http, Python
+from benchmarks.texts import GREEK, as_typed
+from benchmarks.timing import timed
+from lmscore.store.names import parse_reference
+from tests.data import DATA, read_lines, read_records, read_text
 
-GREEK = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "ΑΒΨΔΕΦΓΗΙΞΚΛΜΝΟΠϘΡΣΤΘΩϜΧΥΖ")
+# Work that takes longer than this is timed once; the rest is the best of three.
+LONG_SECONDS = 2
 
 
-def best(work, *arguments, repeats=3, **named):
-    return min(timed(work, *arguments, **named) for _ in range(repeats))
+class Feature(NamedTuple):
+    label: str  # with a place for the large size
+    call: str
+    large: int
+    fields: Callable[[int], dict]
+    tiny: int = 1
 
 
 def run(bench):
-    train_models(bench)
-    requests(bench)
-    interfaces(bench)
-    whole_models(bench)
+    bench.headings = "work", "HTTP", "client", "command line", "growth"
+    http, *others = (kind(bench.service, bench.folder) for kind in (Http, Python, CommandLine))
+    for feature in itertools.chain(*(group(bench) for group in GROUPS)):
+        tenth = best_time(http, feature, feature.large // 10)
+        times = [
+            [best_time(interface, feature, size) for size in (feature.tiny, feature.large)]
+            for interface in (http, *others)
+        ]
+        cells = (", ".join(map(duration, pair)) if all(pair) else "" for pair in times)
+        bench.row(feature.label.format(f"{feature.large:,}"), *cells, f"{times[0][1] / tenth:.1f}")
 
 
-def growth(bench, work, size, seconds_for):
-    small, large = seconds_for(size), seconds_for(10 * size)
-    bench.row(f"{work}: {size:,} and {10 * size:,}", f"{duration(small)}, {duration(large)}")
+def best_time(interface, feature, size):
+    times = []
+    while len(times) < 3 and sum(times[-1:]) < LONG_SECONDS:
+        if not (work := interface.prepare(feature.call, feature.fields(size))):
+            return None
+        times.append(timed(work))
+    return min(times)
 
 
-def train_models(bench):
-    service, small = bench.service, read_text(DATA / "novels/small.txt.gz")
-    trees = read_text(DATA / "treebank/train.ptb.gz")
-    prose = " ".join(f"{line.capitalize()}." for line in small.splitlines())
-    large = {"text": DATA / "novels/train.txt.gz"}
-    for name, label, files, fields in (
-        ("words", "`train`", large, {}),
-        (
-            "fitted",
-            "`train`, Jelinek-Mercer with fitted lambda",
-            large,
-            {"smoothing": "jelinek-mercer"},
-        ),
-        ("greek", "`small` in Greek letters", {"text": small.translate(GREEK).encode()}, {}),
-        ("prose", "`small` as running prose", {"text": prose.encode()}, {"split_sentences": True}),
-        (
-            "letters",
-            "`small`, characters, order 7",
-            {"text": small.encode()},
-            {"tokenizer": "characters", "order": 7},
-        ),
-        ("classes", "`small` with classes", {"text": small.encode()}, {"classes": True}),
-        ("trees", "the treebank's trees", {"trees": trees.encode()}, {}),
-        ("cards", "a JSGF file", {"grammar": DATA / "grammars/jsgf/cards.gram"}, {}),
-        ("tiny", "45 sentences", {"text": ROOT / "examples/demo/demo.txt"}, {}),
-    ):
-        bench.row(f"/train, {label}", duration(timed(service.upload, name, files, **fields)))
-    service.upload("arpa", {"arpa": service.export("prose", "arpa")})
-    mix = [{"model": name} for name in ("words", "tiny", "cards")]
-    seconds = timed(
-        service.train, "mixed", mix=mix, held_out=read_lines(DATA / "novels/dev.txt.gz")[:1000]
-    )
-    bench.row("/train, a mixture fitted on 1,000 sentences", duration(seconds))
-    bench.row(
-        "/train, one line appended to `train`",
-        duration(best(service.train, "words", text="a b", append=True)),
-    )
+def training(bench):
+    """Each leaves its large model behind, for the groups after it."""
+    lines, service = read_lines(DATA / "novels/train.txt.gz"), bench.service
+    trees = read_text(DATA / "treebank/train.ptb.gz").replace("\n(", "\0(").split("\0")
 
+    def file(name, size, make):
+        if not (path := bench.folder / f"{name}{size}").exists():
+            path.write_text("\n".join(make(size)) + "\n")
+        return path
 
-def requests(bench):
-    lines, lists = (
-        read_lines(DATA / "novels/test.txt.gz"),
-        read_records(DATA / "nbest/test-clean.jsonl.gz"),
-    )
-    typed = [f"“{line.capitalize().replace(' and', ', and')}.”" for line in lines]
-    greek = [line.translate(GREEK) for line in lines]
-    short = [line for line in lines if len(line.split()) == 10]
-    twenty = read_lines(DATA / "grammars/treebank.sentences.txt")[10]
-    fresh = itertools.count()
-    boost = dict.fromkeys(short[:100], 1.0)
+    def text(label, model, large, change=str, **options):
+        def fields(size):
+            path = file(model, size, lambda size: map(change, lines[:size]))
+            return {"model": model, "text": path, **options}
 
-    def rules(count):
-        return "S -> " + " | ".join(f"'w{i}' S" for i in range(count)) + " | ''"
+        return Feature(f"train, {{}} sentences{label}", "train", large, fields, 20)
 
-    for path, label, size, fields in (
-        ("/probability", "sentences", 1000, lambda n: {"model": "words", "sentences": lines[:n]}),
-        (
-            "/probability",
-            "with `detail`",
-            1000,
-            lambda n: {"model": "words", "sentences": lines[:n], "detail": True},
-        ),
-        (
-            "/probability",
-            "with punctuation",
-            1000,
-            lambda n: {"model": "words", "sentences": typed[:n]},
-        ),
-        (
-            "/probability",
-            "in Greek letters",
-            1000,
-            lambda n: {"model": "greek", "sentences": greek[:n]},
-        ),
-        (
-            "/probability",
-            "characters",
-            1000,
-            lambda n: {"model": "letters", "sentences": lines[:n]},
-        ),
-        (
-            "/probability",
-            "ARPA, other case",
-            1000,
-            lambda n: {"model": "arpa", "sentences": lines[:n]},
-        ),
-        ("/probability", "classes", 1000, lambda n: {"model": "classes", "sentences": lines[:n]}),
-        (
-            "/probability",
-            "n-grams and a grammar mixed",
-            1000,
-            lambda n: {"model": "mixed", "sentences": lines[:n]},
-        ),
-        (
-            "/probability",
-            "treebank grammar, 10 words",
-            10,
-            lambda n: {"model": "trees", "sentences": short[:n]},
-        ),
-        (
-            "/rank",
-            "lists with 100 boosts",
-            100,
-            lambda n: {"model": "words", "utterances": lists[:n], "boost": boost},
-        ),
-        *(
-            (
-                "/next",
-                f"{model}, words asked for",
-                10,
-                lambda n, model=model: {"model": model, "context": "it was", "top_n": n},
-            )
-            for model in ("words", "classes", "mixed", "trees")
-        ),
-        *(
-            (
-                "/generate",
-                f"{model}, sentences",
-                10,
-                lambda n, model=model: {"model": model, "count": n, "seed": 1, "max_words": 20},
-            )
-            for model in ("words", "classes", "mixed", "trees", "cards")
-        ),
-        (
-            "/parse",
-            "best trees of 20 words",
-            100,
-            lambda n: {"model": "trees", "sentence": twenty, "trees": n},
-        ),
-        (
-            "/parse",
-            "sentences with prefixes",
-            10,
-            lambda n: {"model": "trees", "sentences": short[:n], "include": ["prefix"]},
-        ),
-        (
-            "/parse",
-            "sentences, n-gram model",
-            10,
-            lambda n: {"model": "words", "sentences": short[:n]},
-        ),
-        (
-            "/parse",
-            "rules of a new inline grammar",
-            1000,
-            lambda n: {"grammar": rules(n) + f"# {next(fresh)}", "sentence": "w1 w2"},
-        ),
-    ):
-        post = poster(bench.service, path)
+    yield text("", "words", 700_000)
+    yield text(", fitted lambda", "fitted", 700_000, smoothing="jelinek-mercer")
+    yield text(", in Greek letters", "greek", 100_000, lambda line: line.translate(GREEK))
+    yield text(", as prose", "prose", 100_000, as_typed, split_sentences=True)
+    yield text(", characters", "letters", 100_000, tokenizer="characters", order=7)
+    yield text(", with classes", "classes", 100_000, classes=True)
 
-        def seconds_for(n, post=post, fields=fields):
-            return min(timed(post, orjson.dumps(fields(n))) for _ in range(3))
+    def from_file(label, model, source, large, make):
+        def fields(size):
+            return {"model": model, source: file(model, size, make)}
 
-        growth(bench, f"{path}, {label}", size, seconds_for)
+        return Feature(f"train, {label}", "train", large, fields)
 
+    yield from_file("{} trees", "trees", "trees", 3000, lambda size: trees[:size])
+    yield from_file("JSGF of {} phrases", "jsgf", "grammar", 10_000, lambda n: jsgf(lines[:n]))
 
-def interfaces(bench):
-    service, lines = bench.service, read_lines(DATA / "novels/test.txt.gz")
-    with Client(service.url) as client:
-        for size in (1, 1000):
-            growth(
-                bench,
-                "client, sentences",
-                size,
-                lambda n: best(client.probability, lines[:n], model="words"),
-            )
-    score = "score", "-m", "words"
-    for size in (1, 10_000):
-        growth(
-            bench,
-            "`lmscore score`, sentences",
-            size,
-            lambda n: best(service.run, *score, stdin="\n".join((lines * 7)[:n]).encode()),
+    def sized(size):
+        """A model of that many sentences, which is made once."""
+        if service.http.get(f"/models/sized{size}").is_error:
+            service.upload(f"sized{size}", {"text": "\n".join(lines[:size]).encode()})
+        return f"sized{size}"
+
+    def exported(size, form):
+        if not (path := bench.folder / f"{size}.{form}").exists():
+            path.write_bytes(service.export(sized(size), form))
+        return path
+
+    for form in ("arpa", "bundle"):
+        yield Feature(
+            f"train, the {form} file of {{}} sentences",
+            "train",
+            100_000,
+            lambda size, form=form: {"model": form, form: exported(size, form)},
         )
-    for label, arguments in (
-        ("`lmscore models`", ["models"]),
-        ("`lmscore train` on `train`", ["train", DATA / "novels/train.txt.gz"]),
-        ("`lmscore rescore` on test-clean", ["rescore", DATA / "nbest/test-clean.jsonl.gz"]),
-        ("`lmscore tune` on dev-clean", ["tune", DATA / "nbest/dev-clean.jsonl.gz"]),
-    ):
-        bench.row(label, duration(timed(service.run, *arguments)))
-
-
-def whole_models(bench):
-    service = bench.service
+    yield Feature(
+        "train, one line appended to {} sentences",
+        "train",
+        700_000,
+        lambda size: {"model": sized(size), "text": file("line", 1, lambda _: "a"), "append": True},
+    )
+    parts = [{"model": name} for name in ("words", "prose", "jsgf")]
+    held_out = read_lines(DATA / "novels/dev.txt.gz")
+    yield Feature(
+        "train, a mixture fitted on {} sentences",
+        "train",
+        10_000,
+        lambda n: {
+            "model": "mixed",
+            "mix": parts,
+            "held_out": file("h", n, lambda n: held_out[:n]),
+        },
+    )
     for form in ("arpa", "counts", "bundle"):
-        bench.row(f"export of `train` as {form}", duration(timed(service.export, "words", form)))
-    cache = service.settings["cache_dir"]
-    for label in ("with the cache", "with an empty cache"):
-        with Service(bench.folder / "again", redis_url=bench.redis.url, cache_dir=cache) as again:
-            bench.row(
-                f"first score after a restart, {label}",
-                duration(timed(again.logprobs, "words", ["a"])),
-            )
-        shutil.rmtree(cache)
+        yield Feature(
+            f"export {{}} sentences as {form}",
+            "export",
+            700_000,
+            lambda n, form=form: {"model": sized(n), "format": form, "to": bench.folder / "out"},
+        )
+
+
+def jsgf(lines):
+    phrases = (" ".join(line.split()[:5]).lower() for line in lines)
+    return ["#JSGF V1.0;", "grammar g;", "public <s> = [please] (", " |\n".join(phrases), ")+;"]
+
+
+def asking(label, call, large, field, items, **fixed):
+    """The size is how many of the items are sent; or, without items, the field's own value."""
+    return Feature(label, call, large, lambda n: {field: items[:n] if items else n, **fixed})
+
+
+def scoring(_):
+    lines = read_lines(DATA / "novels/test.txt.gz")
+    for label, model, sentences, options in (
+        ("", "words", lines, {}),
+        (", with `detail`", "words", lines, {"detail": True}),
+        (", cased and punctuated", "words", [*map(as_typed, lines)], {}),
+        (", in Greek letters", "greek", [line.translate(GREEK) for line in lines], {}),
+        (", characters", "letters", lines, {}),
+        (", ARPA, in other case", "arpa", lines, {}),
+        (", classes", "classes", lines, {}),
+        (", n-grams and JSGF mixed", "mixed", lines, {}),
+    ):
+        label = f"score {{}} sentences{label}"
+        yield asking(label, "probability", 10_000, "sentences", sentences, model=model, **options)
+    short = [line for line in lines if len(line.split()) == 10]
+    label = "score {} sentences of 10 words, treebank grammar"
+    yield asking(label, "probability", 300, "sentences", short, model="trees")
+    yield asking("rank {} sentences", "rank", 10_000, "hypotheses", lines, model="words")
+
+    lists = read_records(DATA / "nbest/dev-other.jsonl.gz")
+    boost = dict.fromkeys(short[:100], 1.0)
+    for label, call, options in (
+        ("rescore {} 10-best lists with references", "rank_batch", {}),
+        ("the same {} with 100 boosts", "rank_batch", {"boost": boost}),
+        ("tune on {} lists", "tune", {}),
+    ):
+        yield asking(label, call, 2000, "utterances", lists, model="words", **options)
+
+
+def predicting(_):
+    kinds = {
+        "words": "n-grams",
+        "classes": "classes",
+        "mixed": "n-grams and JSGF mixed",
+        "trees": "treebank grammar",
+        "jsgf": "JSGF",
+    }
+    for model, kind in kinds.items():
+        label = f"next {{}} words, {kind}"
+        yield asking(label, "next", 1000, "top_n", None, model=model, context="it was")
+    for model, kind in kinds.items():
+        label = f"generate {{}} sentences, {kind}"
+        yield asking(label, "generate", 100, "count", None, model=model, seed=1, max_words=20)
+
+
+def parsing(_):
+    short = [line for line in read_lines(DATA / "novels/test.txt.gz") if len(line.split()) == 10]
+    for label, model, options in (
+        ("treebank grammar", "trees", {}),
+        ("with prefixes", "trees", {"include": ["prefix"]}),
+        ("with counts", "trees", {"include": ["count"]}),
+        ("n-gram model", "words", {}),
+    ):
+        label = f"parse {{}} sentences of 10 words, {label}"
+        yield asking(label, "parse", 300, "sentences", short, model=model, **options)
+    label = "parse, the {} best trees of 10 words"
+    yield asking(label, "parse", 1000, "trees", None, model="trees", sentences=short[:1])
+    fresh = itertools.count()
+
+    def inline(size):
+        rules = "S -> " + " | ".join(f"'w{i}' S" for i in range(size)) + f" | '' # {next(fresh)}"
+        return {"grammar": rules, "sentences": ["w0 w0"]}
+
+    yield Feature("parse with a new inline grammar of {} rules", "parse", 10_000, inline)
+
+    def chart(size):
+        return {"grammar": "S -> S S | 'a'", "sentences": ["a " * size], "include": ["chart"]}
+
+    yield Feature("parse, the chart of {} words", "parse", 100, chart)
+
+
+def listing(bench):
+    """The models are copies of one description, since a listing reads no chunks."""
     versions = bench.versions()
-    manifest = versions.manifest(("tiny", None)) | {"segments": []}  # a listing reads no chunks
-    for number in range(1000):
-        versions.publish(f"listed{number}", manifest)
-    bench.row("listing 1,000 models", duration(best(service.http.get, "/models")))
+    manifest = versions.manifest(("words", None)) | {"segments": []}
+
+    def models(count):
+        names = [description["model"] for description in versions.describe_all()]
+        for name in names[count:]:
+            versions.delete(parse_reference(name))
+        for number in range(len(names), count):
+            versions.publish(f"z{number:04}", manifest)
+        return {}
+
+    bench.service.http.delete("/models/mixed")
+    yield Feature("list {} models", "models", 1000, models)
+
+
+GROUPS = training, scoring, predicting, parsing, listing

@@ -40,7 +40,7 @@ def poster(server, path):
         connection.request("POST", path, body, {"Content-Type": "application/json"})
         response = connection.getresponse()
         answer = response.read()
-        assert response.status == 200, answer
+        assert response.status < 300, answer
         return answer
 
     return post

@@ -1,0 +1,94 @@
+"""One call, made in each way that a user can make it.
+
+A call is named as the client's method is, and has that method's arguments. Each interface prepares
+its input and returns what is to be timed; or None, if it does not offer the call.
+"""
+
+import subprocess
+from functools import partial
+from pathlib import Path
+
+import orjson
+
+from benchmarks.timing import poster
+from lmscore import Client
+
+
+class Http:
+    """Bytes on a kept connection; or curl, for files."""
+
+    def __init__(self, service, folder):
+        self._service, self._folder = service, folder
+
+    def prepare(self, call, fields):
+        url = self._service.url
+        if call == "models":
+            return partial(curl, f"{url}/models")
+        if call == "export":
+            path = f"/models/{fields['model']}/export?format={fields['format']}"
+            return partial(curl, url + path, "-o", fields["to"])
+        if any(isinstance(value, Path) for value in fields.values()):
+            form = (f"{name}={_form_value(value)}" for name, value in fields.items())
+            return partial(curl, f"{url}/train", *(part for one in form for part in ("-F", one)))
+        return partial(
+            poster(self._service, f"/{call.removesuffix('_batch')}"), orjson.dumps(fields)
+        )
+
+
+class Python:
+    def __init__(self, service, folder):
+        self._client = Client(service.url)
+
+    def prepare(self, call, fields):
+        return partial(getattr(self._client, call), **fields)
+
+
+class CommandLine:
+    """A new process each time, with its default output for people."""
+
+    def __init__(self, service, folder):
+        self._service, self._folder = service, folder
+
+    def prepare(self, call, fields):
+        if "boost" in fields:
+            return None
+        arguments = [{"probability": "score", "rank_batch": "rescore"}.get(call, call)]
+        for name, value in fields.items():
+            arguments += self._arguments(call, name, value)
+        return partial(self._service.run, *arguments)
+
+    def _arguments(self, call, name, value):
+        flag = f"--{name.replace('_', '-')}"
+        if call == "train" and name in ("text", "arpa", "grammar", "trees", "bundle"):
+            return [value, "--as", name]
+        if (call, name) in (("export", "model"), ("next", "context")):
+            return [value]
+        match name:
+            case "sentences" | "hypotheses":
+                return ["--file", self._file("\n".join(value).encode())]
+            case "utterances":
+                return [self._file(b"\n".join(map(orjson.dumps, value)))]
+            case "grammar":
+                return [flag, self._file(value.encode(), "rules")]
+            case "include":
+                return [f"--{one}" for one in value]
+            case "mix":
+                return [f"--mix={one['model']}" for one in value]
+            case "to":
+                return ["--output", value]
+        return [flag] if value is True else [flag, value]
+
+    def _file(self, content, name="input"):
+        (self._folder / name).write_bytes(content)
+        return self._folder / name
+
+
+def curl(*arguments):
+    command = ["curl", "--silent", "--fail-with-body", *arguments]
+    subprocess.run(command, capture_output=True, check=True)
+
+
+def _form_value(value):
+    if isinstance(value, Path):
+        return f"@{value}"
+    return value if isinstance(value, str) else orjson.dumps(value).decode()
