@@ -62,6 +62,26 @@ def test_random_grammars_match_the_reference(service, rules, words):
         assert math.prod(weights[sides] for sides in used) == approx(claimed, rel=1e-9)
 
 
+@given(rules=random_rules(), words=st.lists(st.sampled_from("aab"), min_size=1, max_size=9))
+@pytest.mark.parametrize("padding", [0, 58])
+def test_leaving_out_what_cannot_be_finished_changes_nothing(service, rules, words, padding):
+    """Prefixes need the whole chart. The padding puts the words around the edge of the window."""
+    grammar = f"T -> S P | S\nP -> 'c' P | 'c'\n{as_text(rules)}"
+    sentence = " ".join(words) + " c" * padding
+    pruned, whole = (
+        service.parse(sentence, grammar=grammar, trees=3, include=include)
+        for include in ([], ["prefix"])
+    )
+    assert probability(pruned["logprob"]) == approx(probability(whole["logprob"]), abs=0, rel=1e-9)
+    for one, other in zip(pruned["parses"], whole["parses"], strict=True):
+        assert one["logprob"] == approx(other["logprob"])
+
+
+def test_braces_in_labels_and_words_stay_text(service):
+    result = service.parse("{0} %s", grammar="{} -> '{0}' {x}\n{x} -> '%s' E\nE ->")
+    assert result["parses"][0]["tree"] == "({} {0} ({x} %s (E )))"
+
+
 def test_cases_that_other_parsers_get_wrong(service, name, data):
     cases = read_records(data / "grammars/cases.jsonl")
     assert len(cases) == 18

@@ -152,6 +152,13 @@ def _lowest_bit(_: Any, bits: Any) -> Any:
     return types.int64(bits), generate
 
 
+def _highest_bit(_: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.sub(arguments[0].type(63), builder.ctlz(arguments[0], cgutils.false_bit))
+
+    return types.int64(bits), generate
+
+
 def _clock(_: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         timespec = cgutils.alloca_once(builder, ir.ArrayType(ir.IntType(64), 2))
@@ -176,6 +183,8 @@ copy_vector: Callable[[Array, int, Array, int], None] = intrinsic(_copy_vector)
 choose: Callable[[Any, Any, Any], Any] = intrinsic(_choose)
 # The position of the lowest set bit of a 64-bit integer, or 64.
 lowest_bit: Callable[[Any], int] = intrinsic(_lowest_bit)
+# The position of the highest, or -1.
+highest_bit: Callable[[Any], int] = intrinsic(_highest_bit)
 # Nanoseconds, on the same clock as `deadline_in`.
 clock: Callable[[], int] = intrinsic(_clock)
 

@@ -44,7 +44,7 @@ def parse_sentence(
         _of_grammar(model, words) if isinstance(model, GrammarModel) else _of_ngrams(model, words)
     )
     parser, start = problem.parser, problem.parser.compiled.nonterminals[problem.start]
-    filled = parser.fill(start, problem.words)
+    filled = parser.fill(start, problem.words, whole_only="prefix" not in wanted.include)
     logprob = parser.logprob(filled)
     accepted = logprob > -math.inf
     trees = parser.trees(filled, tokens, wanted.trees) if accepted else ()

@@ -45,9 +45,11 @@ _STRUCTURE_COST = 8.0
 class Network(NamedTuple):
     nodes: Array
     first_waiting: int
+    first_unused: int  # from here on are the states that span no words, and are never in a chart
     steps: Graph  # within a cell
     step_keys: Array  # the `key` of each step's target
     left_corners: Graph  # from a nonterminal to those that it can begin with
+    beginnings: Graph  # from a symbol to the nonterminals that can begin with it
     # From a word to each symbol X that can begin with it, at X; and to each nonterminal or
     # skipping state n that it can follow, at first_waiting + n. The last node is always reached.
     lookahead: Graph
@@ -140,9 +142,11 @@ class CompiledGrammar:
         self.network = Network(
             nodes,
             first_waiting,
+            first_waiting + int(self.has_words[waiting].sum()),
             sorted_graph(first_waiting, sources[by_source], targets[by_source]),
             nodes["key"][targets[by_source]],
             graph_of(first_waiting, node_of[trie.head[corners]], node_of[trie.awaits[corners]]),
+            graph_of(first_waiting, node_of[trie.awaits[openers]], node_of[trie.head[openers]]),
             self._lookahead(nodes["key"][node_of], first_waiting, openers, skippers),
         )
 

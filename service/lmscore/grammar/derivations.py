@@ -27,10 +27,11 @@ from lmscore.grammar.closure import BEST
 from lmscore.grammar.compiled import CompiledGrammar
 from lmscore.grammar.graphs import Graph, sorted_graph
 from lmscore.grammar.semiring import represent, times, zero
-from lmscore.kernels import Array, clock, inline, kernel, signed
+from lmscore.kernels import Array, clock, inline, kernel, signed, unsigned
 
 MAX_TREE_STEPS = 4_000_000
-CLOSE = -1  # in a tree's list of symbols, the end of a nonterminal's children
+# A tree lists its nonterminals in preorder, and these: a leaf, and the end of some or no children.
+WORD, CLOSE, CLOSE_EMPTY = -1, -2, -3
 
 # One way to derive a node over a span: a state up to the split, then the symbol that it awaits.
 # The state is -1 where a rule begins.
@@ -46,6 +47,7 @@ class Backward(NamedTuple):
     then: Array
     empty: Array
     initial: Array
+    is_shown: Array  # whether the node is a nonterminal that trees show
     terminal_count: int
     in_logs: bool
 
@@ -69,7 +71,9 @@ def backward(grammar: CompiledGrammar) -> Backward:
     states = states[np.lexsort((awaits[states], then[states]))]
     sources = sorted_graph(size, then[states], states)
     empty, initial = grammar.empty[original, BEST], trie.initial[original]
-    return Backward(sources, awaits, then, empty, initial, trie.terminal_count, in_logs=False)
+    is_shown = np.zeros(size, bool)
+    is_shown[[node for node, label in grammar.labels.items() if label]] = True
+    return Backward(sources, awaits, then, empty, initial, is_shown, trie.terminal_count, False)
 
 
 def best_derivations(
@@ -138,11 +142,14 @@ def _follow_choices(
             return OUT_OF_TIME, steps, symbols
         depth -= 1
         node, origin, end = stack[depth, 0], stack[depth, 1], stack[depth, 2]
-        if node == CLOSE or trie.then[node] < 0:
+        if node < trie.terminal_count:
+            is_empty = node == CLOSE and found.symbols[symbols - 1] >= 0
+            found.symbols[symbols] = CLOSE_EMPTY if is_empty else min(node, WORD)
+            symbols += 1
+            continue
+        if trie.is_shown[node]:
             found.symbols[symbols] = node
             symbols += 1
-            if node < trie.terminal_count:
-                continue
             depth = _push(stack, depth, CLOSE, 0, 0)
 
         choice = found.choices[steps]
@@ -216,14 +223,10 @@ def _best_after(
 @inline
 def _source(trie: Backward, node: int, symbol: int) -> int:
     """The state that awaits a symbol and then becomes `node`, or -1."""
-    low, high = signed(trie.sources.starts[node]), signed(trie.sources.starts[node + 1])
-    while low < high:
-        middle = low + high >> 1
-        state: int = signed(trie.sources.targets[middle])
-        if trie.awaits[state] == symbol:
-            return state
-        if trie.awaits[state] < symbol:
-            low = middle + 1
-        else:
-            high = middle
-    return -1
+    low = signed(trie.sources.starts[node])
+    size, states = signed(trie.sources.starts[node + 1]) - low, trie.sources.targets
+    while size > 1:
+        half = size >> 1
+        low += half * (trie.awaits[states[unsigned(low + half)]] <= symbol)
+        size -= half
+    return signed(states[low]) if size and trie.awaits[states[low]] == symbol else -1

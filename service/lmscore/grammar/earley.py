@@ -41,12 +41,14 @@ class Sentence(NamedTuple):
     words: Array
     lookahead: Array  # for each column: the next word, SENTENCE_END or ANY_WORD
     start: int
+    latest: Array  # for each node, the last column in which it can be of use
 
 
 class _Scratch(NamedTuple):
     sums: Array  # a WEIGHT for each node, in the cell being filled
     touched: Agenda  # the nodes that have one
     lengths: Agenda  # the cells of this column that have work due, by their length
+    latest: Array  # the sentence's
     due: Array  # for each origin, its first group with a completer
     waiting: Array  # for each symbol, this column's first group that awaits it
     places: Array  # see index_predictions
@@ -63,13 +65,14 @@ def fill(
 
     Fewer columns than `lookahead` has means that the last one's next word cannot follow.
     """
-    size, symbols = len(network.nodes), network.first_waiting
+    size, symbols = network.first_unused, network.first_waiting
     columns, keys = len(sentence.lookahead), len(network.lookahead.starts) - 1
     lengths = columns, symbols, symbols, keys, keys, len(network.step_keys), 2 * symbols
     scratch = _Scratch(
         np.empty(size, WEIGHT),
         new_agenda(size),
         new_agenda(columns),
+        sentence.latest,
         *(np.empty(length, np.uint32) for length in lengths),
     )
     return _fill(network, weights, sentence, chart, scratch, kept, deadline)
@@ -240,7 +243,15 @@ def _store_item(
     item["node"], item["then"] = node, about["then"]
     sums["best"] = sums["total"] = zero(weights.in_logs)
     place = scratch.places[about["head"]]
-    return (predicted[0] <= place) & (place < predicted[1]) & (scratch.stamps[about["key"]] > 2 * j)  # type: ignore[no-any-return]
+    is_predicted: bool = (predicted[0] <= place) & (place < predicted[1])
+    return is_predicted & _can_go_on(scratch, node, about["key"], j)
+
+
+@inline
+def _can_go_on(scratch: _Scratch, node: int, key: int, j: int) -> bool:
+    """Whether the next word can carry an item on, and the rest of the sentence finish it."""
+    can: bool = (scratch.stamps[key] > 2 * j) & (scratch.latest[unsigned(node)] >= j)
+    return can
 
 
 @inline
@@ -259,7 +270,7 @@ def _step_within_cell(
     if scratch.live_ends[2 * node] != j:  # all the cells of a column have the same next word
         for edge in range(unsigned(first), unsigned(network.steps.starts[node + 1])):
             scratch.live[unsigned(end)] = edge
-            end += scratch.stamps[network.step_keys[edge]] > 2 * j
+            end += _can_go_on(scratch, network.steps.targets[edge], network.step_keys[edge], j)
         scratch.live_ends[2 * node], scratch.live_ends[2 * node + 1] = j, end
     for place in range(unsigned(first), unsigned(scratch.live_ends[2 * node + 1])):
         edge = scratch.live[place]

@@ -11,9 +11,17 @@ from lmscore.grammar import earley
 from lmscore.grammar.chart import OUT_OF_RANGE, Chart, find_cell, find_item, workspace
 from lmscore.grammar.closure import BEST, COUNT, TOTAL
 from lmscore.grammar.compiled import CompiledGrammar, Weights
-from lmscore.grammar.derivations import CLOSE, Backward, backward, best_derivations
+from lmscore.grammar.derivations import (
+    CLOSE,
+    CLOSE_EMPTY,
+    WORD,
+    Backward,
+    backward,
+    best_derivations,
+)
 from lmscore.grammar.earley import ANY_WORD, SENTENCE_END, Sentence
 from lmscore.grammar.prefix import LeftCorners, left_corners, run_forward
+from lmscore.grammar.room import Room
 from lmscore.grammar.rules import Grammar
 from lmscore.grammar.semiring import represent
 from lmscore.kernels import Array, kernel
@@ -21,6 +29,7 @@ from lmscore.text.vocabulary import END
 
 Count = int | float | Literal["infinite"]
 _ESCAPES = str.maketrans({"(": "-LRB-", ")": "-RRB-", " ": "<space>"})
+_LABEL_ESCAPES = _ESCAPES | str.maketrans({"{": "{{", "}": "}}"})
 
 
 class Tree(NamedTuple):
@@ -48,7 +57,7 @@ class Parser:
 
     def prepare(self) -> None:
         """Do now the analysis that would otherwise wait for the first question that needs it."""
-        _ = self._backward, self._corners
+        _ = self._backward, self._corners, self._room
 
     def fill(
         self,
@@ -59,11 +68,17 @@ class Parser:
         counting: bool = False,
         in_logs: bool = False,
         look_ahead: bool = True,
+        whole_only: bool = False,
     ) -> Filled:
-        """Columns that the thread's last parse shares with this one are not filled again."""
+        """Columns that the thread's last parse shares with this one are not filled again.
+
+        `whole_only` leaves out what only other endings of the sentence could use.
+        """
         lookahead = np.empty(len(words) + 1, np.int64)
         lookahead[:-1], lookahead[-1] = words if look_ahead else ANY_WORD, then
-        sentence = Sentence(words.astype(np.int64), lookahead, start)
+        words = words.astype(np.int64)
+        latest = self._room.latest_columns(words) if whole_only else None
+        sentence = Sentence(words, lookahead, start, self._any_column if latest is None else latest)
         chart = workspace.chart(len(lookahead))
         last: Filled | None = workspace.contents
         workspace.contents = None
@@ -74,10 +89,13 @@ class Parser:
             self.compiled.network, weights, sentence, chart, kept, workspace.deadline
         )
         if status == OUT_OF_RANGE:
-            return self.fill(start, words, then, in_logs=True, look_ahead=look_ahead)
+            return self.fill(
+                start, words, then, in_logs=True, look_ahead=look_ahead, whole_only=whole_only
+            )
         workspace.check(status)
         forward_columns = min(kept, last.forward_columns) if last else 0
-        workspace.contents = filled = Filled(chart, sentence, weights, columns, forward_columns)
+        filled = Filled(chart, sentence, weights, columns, forward_columns)
+        workspace.contents = filled if latest is None else None
         return filled
 
     def logprob(self, filled: Filled, which: int = TOTAL) -> float:
@@ -89,15 +107,15 @@ class Parser:
         """The best parses of an accepted sentence, with `tokens` at their leaves."""
         trie = self._log_backward if filled.weights.in_logs else self._backward
         best, start = self.logprob(filled, BEST), filled.sentence.start
-        leaves = [" " + token.translate(_ESCAPES) for token in tokens]
+        leaves, piece = [token.translate(_ESCAPES) for token in tokens], self._pieces.__getitem__
         for relative, symbols in best_derivations(trie, filled.chart, start, len(tokens), wanted):
-            yield Tree(self._write(symbols, iter(leaves)), best + float(relative))
+            yield Tree("".join(map(piece, symbols)).format(*leaves)[1:], best + float(relative))
 
     def count(self, start: int, words: Array) -> Count:
-        count = self._whole_weight(self.fill(start, words, counting=True), COUNT)
+        count = self._whole_weight(self.fill(start, words, counting=True, whole_only=True), COUNT)
         if count < math.inf:
             return int(count) if count <= 2**53 else count
-        in_logs = self.fill(start, words, counting=True, in_logs=True)
+        in_logs = self.fill(start, words, counting=True, in_logs=True, whole_only=True)
         endless = self._whole_weight(in_logs, COUNT) == math.inf
         return "infinite" if endless else float(np.finfo(float).max)
 
@@ -146,24 +164,20 @@ class Parser:
             return float(filled.chart.items[index]["best" if which == BEST else "total"])
         return _log(weight, False) if filled.weights.in_logs else weight
 
-    def _write(self, symbols: list[int], leaves: Iterator[str]) -> str:
-        openings, parts, marks = self._openings, [], []
-        for symbol in symbols:
-            if symbol in openings:
-                parts.append(openings[symbol])
-                marks.append(len(parts) if openings[symbol] else None)
-            elif symbol != CLOSE:
-                parts.append(next(leaves))
-            elif (mark := marks.pop()) is not None:
-                parts.append(")" if len(parts) > mark else " )")
-            if parts and not parts[-1]:
-                parts.pop()
-        return "".join(parts)[1:]
+    @cached_property
+    def _pieces(self) -> dict[int, str]:
+        """For each symbol of a derivation, its part of a format string that takes the words."""
+        labels = self.compiled.labels.items()
+        openings = {node: " (" + label.translate(_LABEL_ESCAPES) for node, label in labels}
+        return openings | {WORD: " {}", CLOSE: ")", CLOSE_EMPTY: " )"}
 
     @cached_property
-    def _openings(self) -> dict[int, str]:
-        labels = self.compiled.labels.items()
-        return {node: label and " (" + label.translate(_ESCAPES) for node, label in labels}
+    def _room(self) -> Room:
+        return Room(self.compiled)
+
+    @cached_property
+    def _any_column(self) -> Array:
+        return np.full(self.compiled.network.first_unused, np.iinfo(np.int32).max, np.int32)
 
     @cached_property
     def _backward(self) -> Backward:
