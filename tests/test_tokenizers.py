@@ -2,6 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lmscore.text.folding import fold, folded_bytes
+from lmscore.text.spans import padded_bytes
 from lmscore.text.tokenizers import tokenize
 from lmscore.text.vocabulary import MARKERS, Vocabulary
 
@@ -61,3 +63,15 @@ def test_unknown_symbols_are_not_dropped(service):
     assert service.parse("1+2.", grammar=grammar)["accepted"]
     assert service.parse("1 + * 2", grammar=grammar)["failure"]["token"] == "*"
     assert not service.parse("1+2", grammar=grammar, tokenizer="whitespace")["accepted"]
+
+
+def test_the_folding_table_agrees_with_unicode_on_every_character():
+    for code in [*range(0xD800), *range(0xE000, 0x20100)]:
+        text = f"A{chr(code)}ᄀ{chr(code)}"
+        assert folded_bytes(text).tobytes() == padded_bytes(fold(text)).tobytes(), hex(code)
+
+
+@given(st.lists(st.sampled_from([*"aZ ’É\u0301İΣЖ\u00ad語😀\u212b", "Long " * 13]), max_size=30))
+def test_the_folding_table_agrees_with_unicode_on_any_text(pieces):
+    text = "".join(pieces)
+    assert folded_bytes(text).tobytes() == padded_bytes(fold(text)).tobytes()

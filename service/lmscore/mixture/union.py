@@ -13,8 +13,9 @@ from lmscore.mixture.model import Mixture
 from lmscore.model import LanguageModel, TokenScores
 from lmscore.scoring import NO_CONTEXT
 from lmscore.text.encoding import Batch, Encoder, one_sentence
+from lmscore.text.folding import fold
 from lmscore.text.matching import MatchingEncoder
-from lmscore.text.tokenizers import fold, tokenize
+from lmscore.text.tokenizers import tokenize
 from lmscore.text.vocabulary import END, MARKERS, UNKNOWN, Vocabulary
 
 

@@ -11,7 +11,8 @@ from lmscore.kernels import Array
 from lmscore.ngram.arpa_lines import Lines
 from lmscore.ngram.arpa_sections import Sections
 from lmscore.ngram.levels import BackoffModel, Level, ngram_words
-from lmscore.ngram.model import ngram_batch, score_tokens
+from lmscore.ngram.lookups import score_tokens
+from lmscore.ngram.model import ngram_batch
 from lmscore.ngram.table import NOT_FOUND, Table, TableBuilder, build_table
 from lmscore.pipeline import one_ahead
 from lmscore.text.files import Document

@@ -32,7 +32,7 @@ from lmscore.ngram.scattered import gather, tally
 WORD, LOGPROB, BACKOFF, REGION = range(4)
 FREE = NOT_FOUND = 0xFFFFFFFF
 # Cells that are compared at once. A region no larger than that needs no free slots.
-_LANES = VECTOR_BYTES // 4
+LANES = VECTOR_BYTES // 4
 _MAX_LEVEL_SIZE = 2_000_000_000
 
 
@@ -52,31 +52,42 @@ def number(cells: Array, cell: int) -> Any:
 
 
 @inline
-def region_of(cells: Array, bases: Array, level: int, cell: int) -> tuple[Any, Any]:
-    """The first cell and the number of slots of the region of the context at `cell`."""
+def region_of(cells: Array, base: int, width: int, cell: int) -> tuple[Any, Any]:
+    """The first cell and the number of slots of the region of the context at `cell`.
+
+    `base` and `width` are those of the level above the context's.
+    """
     start = signed(cells[unsigned(cell + REGION)])
     size = cells[unsigned(cell + 4 + REGION)] - start
-    return bases[level + 1] + start * slot_width(bases, level + 1), size
+    return base + start * width, size
 
 
 @inline
 def home(word: int, size: int, width: int) -> Any:
     """How many cells into a region the search for a word begins."""
-    choices = max(size - (_LANES >> width // 2), 0) + 1
+    choices = max(size - (LANES >> width // 2), 0) + 1
     return (signed(np.uint32(word * 0x9E3779B1)) * choices >> 32) * width
+
+
+@inline
+def compare(cells: Array, cell: int, span: int, width: int, word: int) -> tuple[int, int]:
+    """Bits for the next `span` cells, up to LANES: where the word is, and where a slot is free."""
+    slots = (0x5555 if width == 2 else 0x1111) & (1 << min(span, LANES)) - 1
+    return (
+        lanes_between(cells, cell, word, word) & slots,
+        lanes_between(cells, cell, FREE, FREE) & slots,
+    )
 
 
 @inline
 def probe(cells: Array, region: int, size: int, width: int, word: int) -> Any:
     """The cell of the slot that holds a word, or else of a free slot, or else any other."""
-    at, word_cells = home(word, size, width), 0x5555 if width == 2 else 0x1111
+    at = home(word, size, width)
     while True:
-        ends = lanes_between(cells, region + at, word, word)
-        ends |= lanes_between(cells, region + at, FREE, FREE)
-        ends &= word_cells & (1 << min(size * width - at, _LANES)) - 1
-        if ends | (size * width <= _LANES):
-            return region + at + (lowest_bit(ends) & _LANES - 1)
-        at = at + _LANES if at + _LANES < size * width else 0
+        same, free = compare(cells, region + at, size * width - at, width, word)
+        if same | free | (size * width <= LANES):
+            return region + at + (lowest_bit(same | free) & LANES - 1)
+        at = at + LANES if at + LANES < size * width else 0
 
 
 @inline
@@ -87,12 +98,12 @@ def find(cells: Array, region: int, size: int, width: int, word: int) -> Any:
 
 
 @inline
-def fetch(cells: Array, region: int, size: int, width: int, word: int) -> None:
-    """Start loading what `probe` will read."""
+def fetch(cells: Array, region: int, size: int, width: int, word: int) -> Any:
+    """Start loading the cells that a search compares first, and return the first of them."""
     cell = region + home(word, size, width)
     prefetch(cells, cell)
-    prefetch(cells, cell + _LANES - 1)
-    prefetch(cells, cell + _LANES - 1 + _LANES * (size * width > _LANES))  # if the first are full
+    prefetch(cells, cell + LANES - 1)
+    return cell
 
 
 def build_table(model: BackoffModel) -> Table:
@@ -119,7 +130,7 @@ class TableBuilder:
 
     @property
     def table(self) -> Table:
-        return Table(self._cells[: self._used + _LANES], self._bases)
+        return Table(self._cells[: self._used + LANES], self._bases)
 
     def add(self, level: Level) -> None:
         k, base = self._levels, self._used
@@ -133,7 +144,7 @@ class TableBuilder:
             slot_count = _lay_out_regions(self._cells, self._bases[k - 1], followers, width)
         # One slot more marks where the last region ends. Levels start on a cache line.
         self._used += -(-(slot_count + 1) * width // 16) * 16
-        self._cells[base : self._used + _LANES] = FREE
+        self._cells[base : self._used + LANES] = FREE
         self._slots, self._slot_count = np.empty_like(level.word), slot_count
         duplicate = _insert(self._cells, self._bases, k, level, owners, self._slots)
         self.duplicate = duplicate if duplicate >= 0 else None
@@ -168,7 +179,7 @@ def _locate(
     for level in range(1, len(columns)):
         for i in range(last + 1):
             prefetch(cells, found[min(i + AHEAD, last)] + 4 + REGION)
-            regions[i], sizes[i] = region_of(cells, bases, level - 1, max(found[i], 0))
+            regions[i], sizes[i] = region_of(cells, bases[level], 4, max(found[i], 0))
             sizes[i] *= found[i] >= 0
         words = columns[level]
         for i in range(last + 1):
@@ -187,7 +198,7 @@ def _lay_out_regions(cells: Array, base: int, followers: Array, width: int) -> i
     for slot in range(len(followers)):
         cells[base + 4 * slot + REGION] = used
         count = followers[slot]
-        used += count + (count if count * width > _LANES else 0)
+        used += count + (count if count * width > LANES else 0)
     return used
 
 
@@ -202,9 +213,9 @@ def _insert(cells: Array, bases: Array, k: int, level: Level, owners: Array, slo
             # An ARPA file's n-grams come in any order, so both steps miss the cache.
             prefetch(cells, bases[k - 1] + 4 * owners[min(i + 2 * AHEAD, last)])
             soon = min(i + AHEAD, last)
-            region, size = region_of(cells, bases, k - 1, bases[k - 1] + 4 * owners[soon])
+            region, size = region_of(cells, bases[k], width, bases[k - 1] + 4 * owners[soon])
             fetch(cells, region, size, width, level.word[soon])
-            region, size = region_of(cells, bases, k - 1, bases[k - 1] + 4 * owners[i])
+            region, size = region_of(cells, bases[k], width, bases[k - 1] + 4 * owners[i])
             cell = probe(cells, region, size, width, word)
         if cells[cell + WORD] != FREE:
             return i

@@ -18,7 +18,7 @@ from lmscore.text.vocabulary import SLOT, Vocabulary, WordTable
 
 def scoring_arrays(model: BackoffModel, table: Table | None = None) -> Arrays:
     table = table or build_table(model._replace(levels=one_ahead(model.levels)))
-    words = Vocabulary.of(model.words).table
+    words = Vocabulary.of(model.words).favouring(unigram_logprobs(table, len(model.words))).table
     return table._asdict() | words._replace(slots=words.slots.view(np.uint64))._asdict()
 
 

@@ -49,7 +49,9 @@ class Encoder:
         self.drops_punctuation = tokenizer == "words"
 
     def encode(self, sentences: list[str], *, opens: bool = True, closes: bool = True) -> Batch:
-        found, unknown_words = self._look_up(join_lines(sentences), opens, closes)
+        found, unknown_words = self._look_up("\n".join(sentences) + "\n", opens, closes)
+        if np.count_nonzero(found == LINE_END) != len(sentences):  # cheaper than looking first
+            found, unknown_words = self._look_up(join_lines(sentences), opens, closes)
         return as_batch(found, len(sentences), unknown_words)
 
     def knows(self, token: str) -> bool:

@@ -13,7 +13,8 @@ import regex
 from lmscore.answers import TokenizerName
 from lmscore.kernels import Array
 from lmscore.text.encoding import Encoder, unknown_spans
-from lmscore.text.tokenizers import fold, tokenize
+from lmscore.text.folding import fold
+from lmscore.text.tokenizers import tokenize
 from lmscore.text.vocabulary import ABSENT, MARKERS, UNKNOWN, Vocabulary, VocabularyBuilder
 
 Token = tuple[int, str]  # an id, and the text that it was read from

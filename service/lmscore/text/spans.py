@@ -28,8 +28,8 @@ INNER = 2  # is part of it between letters only: the apostrophe of "don't"
 INNER_SINGLE = 3  # the same, but two in a row end it: "--" and "..."
 COMMA = 4  # ends it, except between digits
 
-# Unicode has no space or punctuation above its first two planes.
-_CLASSIFIED = 0x20000
+# Unicode has no space, punctuation or capital above its first two planes.
+CLASSIFIED = 0x20000
 
 
 class Spans(NamedTuple):
@@ -52,16 +52,23 @@ def padded_bytes(text: str) -> Array:
     return np.frombuffer(text.encode() + b" " * PADDING, np.uint8)
 
 
+def read_only(text: Array) -> Array:
+    """As the text of all Spans is, so that each kernel is compiled once."""
+    view = text.view()
+    view.flags.writeable = False
+    return view
+
+
 def roles_with_spaces(spaces: str) -> Array:
     """A role for each code point, by which only `spaces` separate tokens."""
-    roles = np.full(_CLASSIFIED, LETTER, np.uint8)
+    roles = np.full(CLASSIFIED, LETTER, np.uint8)
     roles[[ord(space) for space in spaces]] = SPACE
     return roles
 
 
 def _word_roles() -> Array:
     roles = WHITESPACE_ROLES.copy()
-    categories = np.array([unicodedata.category(chr(code)) for code in range(_CLASSIFIED)])
+    categories = np.array([unicodedata.category(chr(code)) for code in range(CLASSIFIED)])
     roles[np.strings.startswith(categories, "P") | (categories == "Cf")] = INNER
     roles[categories == "Cc"] = SPACE
     for role, characters in (
@@ -74,14 +81,13 @@ def _word_roles() -> Array:
     return roles
 
 
-WHITESPACE_ROLES = roles_with_spaces("".join(filter(str.isspace, map(chr, range(_CLASSIFIED)))))
+WHITESPACE_ROLES = roles_with_spaces("".join(filter(str.isspace, map(chr, range(CLASSIFIED)))))
 WORD_ROLES = _word_roles()
 LINE_ROLES = roles_with_spaces("\n")
 
 
-def split(text: str, roles: Array) -> Spans:
-    """`text` ends in a line break."""
-    data = padded_bytes(text)
+def split(data: Array, roles: Array) -> Spans:
+    """`data` ends in a line break, and then the padding."""
     starts, ends = np.empty(len(data), np.uint32), np.empty(len(data), np.uint32)
     count = _split(data, roles, starts, ends)
     return Spans(data, starts[:count], ends[:count])
@@ -95,7 +101,7 @@ def up_to_eight(text: Array, start: int, length: int) -> Any:
 
 
 @inline
-def _character_at(text: Array, at: int) -> tuple[Any, int]:
+def character_at(text: Array, at: int) -> tuple[Any, int]:
     """The code point that starts at a byte, and its length in bytes."""
     lead = signed(text[unsigned(at)])
     if lead < 0x80:
@@ -133,8 +139,8 @@ def _split(text: Array, roles: Array, starts: Array, ends: Array) -> int:
         while places:
             at = block + lowest_bit(places)
             places &= places - 1
-            code, width = _character_at(text, at)
-            role = roles[unsigned(code)] if code < _CLASSIFIED else LETTER
+            code, width = character_at(text, at)
+            role = roles[unsigned(code)] if code < CLASSIFIED else LETTER
             if role == LETTER:
                 continue
             if at > seen:

@@ -6,10 +6,10 @@ import unicodedata
 import numpy as np
 
 from lmscore.answers import TokenizerName
+from lmscore.text.folding import folded_bytes
 from lmscore.text.spans import PADDING, WHITESPACE_ROLES, WORD_ROLES, Spans, padded_bytes, split
 
-_PLAIN_FORMS = {"’": "'", "‘": "'", "ʼ": "'", "‐": "-", "‑": "-", "\u00ad": "", "\ufeff": ""}
-_SENTENCE_MARKER = re.compile(r"</?s>")
+_SENTENCE_MARKER = re.compile(r"</?[sS]>")
 _MARKER_AND_SPACE = re.compile(r"<s> ?| ?</s>")
 
 
@@ -23,20 +23,10 @@ def tokenize(
     if tokenizer == "characters":
         return _characters(lines, opens, closes)
     if tokenizer == "whitespace":
-        return split(lines, WHITESPACE_ROLES)
-    lines = fold(lines)
+        return split(padded_bytes(lines), WHITESPACE_ROLES)
     if "<" in lines:
         lines = _SENTENCE_MARKER.sub(" ", lines)
-    return split(lines, WORD_ROLES)
-
-
-def fold(text: str) -> str:
-    """Lower case, composed accents, one apostrophe and one hyphen."""
-    if text.isascii():
-        return text.lower()
-    for form, plain in _PLAIN_FORMS.items():
-        text = text.replace(form, plain)
-    return unicodedata.normalize("NFC", text.lower())
+    return split(folded_bytes(lines), WORD_ROLES)
 
 
 def _characters(lines: str, opens: bool, closes: bool) -> Spans:

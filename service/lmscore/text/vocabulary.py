@@ -16,7 +16,16 @@ from lmscore.kernels import (
     unsigned,
 )
 from lmscore.pipeline import in_halves
-from lmscore.text.spans import LINE_ROLES, NEWLINE, PADDING, Spans, split, up_to_eight
+from lmscore.text.spans import (
+    LINE_ROLES,
+    NEWLINE,
+    PADDING,
+    Spans,
+    padded_bytes,
+    read_only,
+    split,
+    up_to_eight,
+)
 
 MARKERS = ("<unk>", "<s>", "</s>")
 UNKNOWN, START, END = range(3)
@@ -49,6 +58,17 @@ class Vocabulary:
         builder.add(_one_per_line(words))
         return builder.finish()
 
+    def favouring(self, likelihood: Array) -> "Vocabulary":
+        """The same words and ids, but where two want one slot, the likelier has it."""
+        text, offsets, _ = self.table
+        order = np.argsort(-likelihood[len(MARKERS) :]) + len(MARKERS)
+        builder = VocabularyBuilder()
+        builder.add(_spans_of(self.table).select(order))
+        slots = builder.finish().table.slots
+        words = (slots["id"] >= len(MARKERS)) & (slots["id"] != LINE_END)
+        slots["id"][words] = order[slots["id"][words] - len(MARKERS)]
+        return Vocabulary(WordTable(text, offsets, slots))
+
     def __len__(self) -> int:
         return len(self.table.offsets) - 1
 
@@ -65,7 +85,8 @@ class Vocabulary:
         (text, starts, ends), ids = spans, np.empty(len(spans.starts), np.uint32)
 
         def find(first: int, end: int) -> None:
-            _find_all(*self.table, text, starts[first:end], ends[first:end], ids[first:end])
+            keys, some = np.empty(_WINDOW, SLOT), slice(first, end)
+            _find_all(*self.table, text, starts[some], ends[some], keys, ids[some])
 
         in_halves(find, len(ids), len(ids))
         return ids
@@ -103,23 +124,25 @@ class VocabularyBuilder:
         return Vocabulary(WordTable(used, offsets[: self._size + 1], slots))
 
     def _grow(self, next_length: int) -> None:
-        text, offsets, _ = self.finish().table
-        capacity = len(self._table.offsets) - 1
+        words, capacity = _spans_of(self.finish().table), len(self._table.offsets) - 1
         self._start_table(
             words=capacity * 2 if self._size == capacity else capacity,
-            characters=4 * (len(text) + next_length),
+            characters=4 * (len(words.text) + next_length),
         )
-        text.flags.writeable = False  # as in all Spans, so that the kernel is compiled once
-        self.add(Spans(text, offsets[:-1], offsets[1:] - 1))
+        self.add(words)
 
     def _start_table(self, words: int, characters: int) -> None:
         text, offsets = np.zeros(characters, np.uint8), np.zeros(words + 1, np.uint32)
         self._table, self._size = WordTable(text, offsets, np.zeros(2 * words, SLOT)), 0
-        self.add(split("\n", LINE_ROLES))
+        self.add(split(padded_bytes("\n"), LINE_ROLES))
+
+
+def _spans_of(table: WordTable) -> Spans:
+    return Spans(read_only(table.text), table.offsets[:-1], table.offsets[1:] - 1)
 
 
 def _one_per_line(words: Iterable[str]) -> Spans:
-    spans = split("\n".join(words) + "\n", LINE_ROLES)
+    spans = split(padded_bytes("\n".join(words) + "\n"), LINE_ROLES)
     return spans.select(spans.text[spans.starts] != NEWLINE)
 
 
@@ -167,19 +190,35 @@ def _fill(slot: Any, text: Array, start: int, length: int, word: int) -> None:
 
 @request_kernel("ids")
 def _find_all(
-    words: Array, offsets: Array, slots: Array, text: Array, starts: Array, ends: Array, ids: Array
+    words: Array,
+    offsets: Array,
+    slots: Array,
+    text: Array,
+    starts: Array,
+    ends: Array,
+    keys: Array,
+    ids: Array,
 ) -> None:
     # Plain arrays, since passing tuples would cost a one-sentence request more than the work.
     table = WordTable(words, offsets, slots)
     for first in range(0, len(ids), _WINDOW):
         window = range(unsigned(first), unsigned(min(first + _WINDOW, len(ids))))
         for i in window:
-            ids[i] = _home(table, text, signed(starts[i]), signed(ends[i] - starts[i]))
-            prefetch(slots, ids[i])
-        for i in window:
             start, length = signed(starts[i]), signed(ends[i] - starts[i])
-            slot = slots[unsigned(_probe(table, text, start, length, signed(ids[i])))]
-            ids[i] = slot["id"] if slot["tail"] else ABSENT
+            home = _home(table, text, start, length)
+            _fill(keys[i - unsigned(first)], text, start, length, home)
+            prefetch(slots, home)
+        for i in window:
+            key, length = keys[i - unsigned(first)], signed(ends[i] - starts[i])
+            slot = slots[key["id"]]
+            ids[i] = slot["id"]
+            if (
+                (slot["head"] != key["head"])
+                | (slot["tail"] != key["tail"])
+                | (length > _KEY_BYTES)
+            ):
+                slot = slots[_probe(table, text, signed(starts[i]), length, signed(key["id"]))]
+                ids[i] = slot["id"] if slot["tail"] else ABSENT
 
 
 @kernel
