@@ -5,7 +5,7 @@ its input and returns what is to be timed; or None, if it does not offer the cal
 """
 
 import subprocess
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import orjson
@@ -18,7 +18,7 @@ class Http:
     """Bytes on a kept connection; or curl, for files."""
 
     def __init__(self, service, folder):
-        self._service, self._folder = service, folder
+        self._service, self._poster = service, cache(partial(poster, service))
 
     def prepare(self, call, fields):
         url = self._service.url
@@ -30,9 +30,7 @@ class Http:
         if any(isinstance(value, Path) for value in fields.values()):
             form = (f"{name}={_form_value(value)}" for name, value in fields.items())
             return partial(curl, f"{url}/train", *(part for one in form for part in ("-F", one)))
-        return partial(
-            poster(self._service, f"/{call.removesuffix('_batch')}"), orjson.dumps(fields)
-        )
+        return partial(self._poster(f"/{call.removesuffix('_batch')}"), orjson.dumps(fields))
 
 
 class Python:

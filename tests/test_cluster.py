@@ -6,6 +6,7 @@ from contextlib import ExitStack
 import pytest
 
 from lmscore import Client, ConflictError
+from lmscore.store.versions import LEASE_SECONDS
 from tests.processes import Redis, Service, free_port, wait_until
 
 
@@ -53,15 +54,19 @@ def test_a_cluster_without_the_setting_is_explained(nodes, tmp_path):
         assert "LMSCORE_REDIS_CLUSTER" in service.http.get("/info").json()["warnings"][0]
 
 
-def test_one_silent_node_delays_only_the_first_request(nodes, tmp_path):
+@pytest.mark.parametrize("all_silent", [False, True])
+def test_silent_nodes_delay_only_the_first_request(nodes, tmp_path, all_silent):
     with Service(tmp_path, redis_url=nodes[0].url, redis_cluster=1) as service:
         service.train("b", text="a")
         expected = service.logprobs("b", ["a"])
-        (owner,) = (node for node in nodes if node.keys("*{b}:head"))
-        owner.signal(signal.SIGSTOP)
+        silent = [node for node in nodes if all_silent or node.keys("*{b}:head")]
+        for node in silent:
+            node.signal(signal.SIGSTOP)
         try:
+            time.sleep(LEASE_SECONDS)
             assert service.logprobs("b", ["a"]) == expected
             time.sleep(0.5)
             assert service.http.get("/next?model=b", timeout=0.9).json()["warnings"]
         finally:
-            owner.signal(signal.SIGCONT)
+            for node in silent:
+                node.signal(signal.SIGCONT)

@@ -2,11 +2,16 @@ import gzip
 import os
 import shutil
 import signal
+import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from lmscore import Client
+from lmscore import Client, InvalidError, UnavailableError
+from lmscore.kernels import CACHE_FOLDER
+from lmscore.store.redis_store import RedisStore
+from lmscore.store.versions import LEASE_SECONDS
 from tests.conftest import require
 from tests.kills import random_text, survive_kills
 from tests.processes import Redis, Service, answer_of, wait_until
@@ -36,11 +41,14 @@ def test_loaded_models_score_while_redis_is_down(running, name, fault):
     service.train(name, text="a b")
     before = service.logprobs(name, ["a"])
     redis.kill() if fault == "dead" else redis.signal(signal.SIGSTOP)
+    time.sleep(LEASE_SECONDS)
     try:
         answer = service.call("/probability", model=name, sentence="a")
         assert [answer["logprob"]] == before
         assert "store is down" in answer["warnings"][0]
-        assert "Redis" in service.call("/train", 503, model=name, text="c")
+        refusal = service.call("/train", 503, model=name, text="c")
+        assert "Redis" in refusal
+        assert str(redis.port) not in refusal
         answer_of(service.http.get("/health/ready"), 503)
         answer_of(service.http.get("/health/live"), 200)
     finally:
@@ -190,6 +198,46 @@ def test_sigterm_lets_requests_and_jobs_finish(running, name, tmp_path):
         assert waiting.result()["sentences"] == 30_000
         assert service.process.wait(60) == 0
     assert watcher.http.get(job.headers["Location"]).json()["state"] == "done"
+
+
+def test_stopping_neither_waits_for_silent_callers_nor_takes_new_ones(tmp_path):
+    def refuses():
+        with socket.socket() as caller:
+            return caller.connect_ex(("127.0.0.1", service.port))
+
+    with Service(tmp_path) as service, socket.create_connection(("127.0.0.1", service.port)):
+        time.sleep(5.5)  # after which gunicorn sets a silent connection aside
+        os.kill(service.process.pid, signal.SIGTERM)
+        wait_until(refuses)
+        assert service.process.wait(20) == 0
+
+
+def test_a_connection_left_on_a_replica_is_dropped(running, tmp_path):
+    """After a failover, the same address may lead to the new primary."""
+    redis, _ = running
+    with Redis(tmp_path) as demoted, demoted.client() as client:
+        store = RedisStore(demoted.url)
+        store.put("key", b"1", 9)
+        (before,) = (one["id"] for one in client.client_list() if one["cmd"] == "set")
+        client.replicaof("127.0.0.1", redis.port)
+        with pytest.raises(UnavailableError, match="ReadOnly"):
+            store.put("key", b"2", 9)
+        wait_until(lambda: before not in [one["id"] for one in client.client_list()], 5)
+
+
+@pytest.mark.parametrize(
+    ("query", "hint"), [("ssl=true", "rediss://"), ("decode_responses=False", "leave out")]
+)
+def test_url_options_that_cannot_work_are_refused_at_the_start(query, hint):
+    with pytest.raises(InvalidError, match=hint):
+        RedisStore(f"redis://127.0.0.1:1/0?{query}")
+
+
+def test_a_cut_file_of_compiled_kernels_is_compiled_again(running, tmp_path):
+    for file in shutil.copytree(CACHE_FOLDER, tmp_path / CACHE_FOLDER.name).rglob("*.nbc"):
+        file.write_bytes(b"")
+    with Service(tmp_path, launcher=["env", f"NUMBA_CACHE_DIR={tmp_path}"]) as service:
+        assert service.train("a", text="a")["words"] == 1
 
 
 def test_a_job_and_its_waiter_outlast_a_pause_of_redis(running, name):

@@ -2,6 +2,7 @@ import gzip
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 
 import pytest
 
@@ -135,3 +136,19 @@ def test_a_stalled_upload_is_cut_off(tight):
     with socket.create_connection(("127.0.0.1", tight.port), timeout=20) as caller:
         caller.send(b"POST /train HTTP/1.1\r\nHost: localhost\r\nContent-Length: 999\r\n\r\n{")
         assert caller.recv(100).startswith(b"HTTP/1.1 400")
+
+
+def test_a_caller_that_is_slow_to_close_holds_up_no_other(tight):
+    with ExitStack() as stack:
+        for _ in range(8):  # gunicorn would wait two seconds for each
+            caller = stack.enter_context(socket.create_connection(("127.0.0.1", tight.port), 1.5))
+            caller.send(b"GET /health/live HTTP/1.0\r\n\r\n")
+            assert b"".join(iter(partial(caller.recv, 999), b"")).endswith(b'"ok"}\n')
+
+
+def test_what_gunicorn_refuses_is_a_problem_too(tight):
+    assert "POST" in answer_of(tight.http.get("/probability?sentence=" + "a" * 9000), 414)
+    assert "headers" in answer_of(tight.http.get("/models", headers={"Cookie": "a" * 9000}), 431)
+    with socket.create_connection(("127.0.0.1", tight.port), timeout=20) as caller:
+        caller.send(b"GET /probability?sentence=a b HTTP/1.1\r\n\r\n")
+        assert b"application/problem+json" in caller.recv(999)

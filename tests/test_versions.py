@@ -1,6 +1,10 @@
 import pytest
 from pytest import approx
 
+from lmscore.store.cache import Cache
+from lmscore.store.redis_store import RedisStore
+from lmscore.store.registry import Registry
+from lmscore.store.versions import Versions
 from tests.processes import Redis, Service, answer_of, wait_until
 
 
@@ -61,6 +65,16 @@ def test_replicas_share_models_through_restarts(tmp_path):
         for replica in [*replicas, Service(tmp_path / "new", redis_url=redis.url)]:
             with replica:
                 assert replica.logprobs("shared", ["a b"]) == approx(before, abs=0)
+
+
+def test_a_lease_has_ended_when_a_change_is_answered(redis, service, name):
+    service.train(name, text="a")
+    versions = Versions(RedisStore(redis.url))
+    registry = Registry(versions, Cache(service.settings["cache_dir"], 1 << 30), 4)
+    manifest = versions.manifest((name, 1))
+    for _ in range(50):
+        made = versions.publish(name, manifest)["version"]
+        assert registry.get(name).description["version"] == made
 
 
 def test_the_embedded_store_survives_a_restart(tmp_path):

@@ -43,8 +43,10 @@ def _cache_folder() -> Path:
     return Path(root, digest.hexdigest()[:16])
 
 
-numba.config.CACHE_DIR = str(_cache_folder())
+CACHE_FOLDER = _cache_folder()
+numba.config.CACHE_DIR = str(CACHE_FOLDER)
 
+# Not all of these are documented, which is why Numba's version is capped.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 

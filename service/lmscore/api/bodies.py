@@ -70,7 +70,7 @@ class Body:
             self.stop_listening()
 
     def stop_listening(self, shed: bool = False) -> None:
-        """Otherwise gunicorn's main thread would wait for the rest as it closes the connection."""
+        """Ends every wait for the rest of the body, gunicorn's own too."""
         self._shed |= shed
         with suppress(OSError):
             self._environ["gunicorn.socket"].shutdown(socket.SHUT_RD)

@@ -30,6 +30,8 @@ def configure_logs() -> None:
         logger_factory=structlog.BytesLoggerFactory(sys.stderr.buffer),
         cache_logger_on_first_use=True,
     )
+    logging.basicConfig()  # for what libraries have to say
+    logging.root.handlers[0].setFormatter(JsonFormatter())
 
 
 class RequestLog:
@@ -58,12 +60,12 @@ class RequestLog:
                 )
 
 
-class GunicornFormatter(structlog.stdlib.ProcessorFormatter):
+class JsonFormatter(structlog.stdlib.ProcessorFormatter):
     def __init__(self) -> None:
         super().__init__(structlog.processors.JSONRenderer(), foreign_pre_chain=_STAMPS)
 
     def format(self, record: logging.LogRecord) -> str:
-        # These two quote the request, and with it a query or a key.
+        # These two of gunicorn's quote the request, and with it a query or a key.
         for opening in ("Invalid request from", "Error handling request"):
             if str(record.msg).startswith(opening):
                 record.msg, record.args = opening.removesuffix(" from"), ()

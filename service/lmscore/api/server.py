@@ -21,11 +21,11 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 
 from lmscore.api.app import THREADS, create_app
-from lmscore.api.logs import GunicornFormatter, configure_logs
+from lmscore.api.logs import JsonFormatter, configure_logs
 from lmscore.api.service import Service
 from lmscore.api.trainer import Trainer
 from lmscore.api.warmup import warm_up
-from lmscore.api.worker import LingeringWorker
+from lmscore.api.worker import MAX_LINE_BYTES, LingeringWorker
 from lmscore.settings import MIB, Settings
 from lmscore.store.interface import warnings_of
 from lmscore.store.opening import open_store
@@ -65,7 +65,7 @@ class _JsonLogger(Logger):  # type: ignore[misc]
     def setup(self, config: Any) -> None:
         super().setup(config)
         for handler in self.error_log.handlers:
-            handler.setFormatter(GunicornFormatter())
+            handler.setFormatter(JsonFormatter())
 
 
 class _Server(BaseApplication):  # type: ignore[misc]
@@ -85,7 +85,8 @@ class _Server(BaseApplication):  # type: ignore[misc]
             "threads": THREADS,
             "keepalive": 75,  # longer than load balancers keep a connection, so they close first
             "graceful_timeout": settings.drain_seconds,
-            "limit_request_line": 8190,
+            "limit_request_line": MAX_LINE_BYTES,
+            "worker_connections": 10_000,
             "control_socket_disable": True,
             "logger_class": _JsonLogger,
             "when_ready": self._when_ready,

@@ -1,5 +1,7 @@
 """Running every kernel once before the workers fork, so that no request waits for a compile."""
 
+import shutil
+from pickle import UnpicklingError
 from typing import Any
 
 import numba.core.event
@@ -10,7 +12,7 @@ from lmscore.api.json_rows import json_rows
 from lmscore.classes.induction import induce
 from lmscore.grammar.model import GrammarModel
 from lmscore.grammar.reading import GrammarOptions, read_grammar
-from lmscore.kernels import LONG_ARRAY
+from lmscore.kernels import CACHE_FOLDER, LONG_ARRAY
 from lmscore.ngram.arpa_import import import_arpa
 from lmscore.ngram.export import write_arpa, write_counts
 from lmscore.ngram.merging import merge_all
@@ -47,7 +49,18 @@ class _Announcer(numba.core.event.Listener):  # type: ignore[misc]
 def warm_up() -> None:
     announcer = _Announcer()
     numba.core.event.register("numba:compile", announcer)
+    try:
+        _run_kernels()
+    except (EOFError, UnpicklingError):  # Numba does not sync its cache, so a crash can cut a file
+        shutil.rmtree(CACHE_FOLDER)
+        _run_kernels()
+    announcer.serving = True
+
+
+def _run_kernels() -> None:
     grammar = read_grammar([from_string("", "S -> S S | A\nA -> S | 'a' | ''")], GrammarOptions())
+    # No kernel, but each trainer would otherwise build the JSGF parser again.
+    read_grammar([from_string("", "grammar g; public <s> = a;")], GrammarOptions())
     models: list[GrammarModel | NgramModel] = [_ngram_model(), GrammarModel(grammar, "words")]
     for model in models:
         for size in (1, LONG_ARRAY):
@@ -59,7 +72,6 @@ def warm_up() -> None:
         parse_sentence(model, words, ["a", "a"], Wanted(2, ("count", "prefix", "chart")))
     for size in (2, LONG_ARRAY):
         json_rows({"a": np.zeros(size)})
-    announcer.serving = True
 
 
 def _ngram_model() -> NgramModel:

@@ -2,16 +2,37 @@
 
 import select
 import socket
+import sys
+import time
 from contextlib import suppress
 from typing import Any
 
+import orjson
+from gunicorn import util
 from gunicorn.http.unreader import SocketUnreader
-from gunicorn.workers.gthread import _DEFER, ThreadWorker
+from gunicorn.workers.gthread import _DEFER, STOP_KEEPALIVE_LINGER, ThreadWorker
 
+from lmscore.api.problems import MEDIA_TYPE
+from lmscore.errors import problem
+
+MAX_LINE_BYTES = 8190  # of the request line and of each header; gunicorn allows no more
 _LINGER_MILLISECONDS = 5
 # Threads that may wait for the rest of a request's headers. Past that, the oldest is cut off.
 _MAX_UNFINISHED = 16
+_TOO_LONG = {
+    414: f"The URL is past the limit of {MAX_LINE_BYTES:,} bytes. POST the fields as JSON.",
+    431: f"The headers are past the limit of 100, of {MAX_LINE_BYTES:,} bytes each. Send fewer.",
+}
 
+
+def _write_problem(caller: socket.socket, status: int, reason: str, cause: str) -> None:
+    usual = f"This is not a valid HTTP request ({cause[:200] or reason}). Escape spaces in a URL."
+    body = orjson.dumps(problem(status, _TOO_LONG.get(status, usual))) + b"\n"
+    headers = f"Connection: close\r\nContent-Type: {MEDIA_TYPE}\r\nContent-Length: {len(body)}"
+    util.write_nonblock(caller, f"HTTP/1.1 {status} {reason}\r\n{headers}\r\n\r\n".encode() + body)
+
+
+util.write_error = _write_problem  # in place of an HTML page
 # gunicorn copies all that it has read ahead at each step, which slows large uploads.
 SocketUnreader.max_body_chunk = 1 << 16
 
@@ -27,15 +48,39 @@ class LingeringWorker(ThreadWorker):  # type: ignore[misc]
         So while threads are plenty, one waits a moment for the next request.
         """
         if self._threads_are_scarce():
-            return self._handle_sparingly(conn)
-        while (kept := super().handle(conn)) is True:
-            if not self.alive or self._threads_are_scarce() or not _has_data(conn):
-                break
+            kept = self._handle_sparingly(conn)
+        else:
+            while (kept := super().handle(conn)) is True:
+                if not self.alive or self._threads_are_scarce() or not _has_data(conn):
+                    break
+        if kept is False or (kept is _DEFER and not self.alive):
+            self._hang_up(conn)
         return kept
 
     def handle_request(self, request: Any, conn: Any) -> Any:
+        """gunicorn writes headers and body apart. Sent together, they wake the caller once."""
         self._unfinished.pop(conn, None)
-        return super().handle_request(request, conn)
+        _cork(conn, not any(name == "EXPECT" for name, _ in request.headers))
+        try:
+            return super().handle_request(request, conn)
+        finally:
+            _cork(conn, False)
+
+    def set_accept_enabled(self, enabled: bool) -> None:
+        """As it stops, gunicorn would leave new callers hanging, and wait for silent ones."""
+        super().set_accept_enabled(enabled)
+        if not (enabled or self.alive):
+            for listener in self.sockets:
+                listener.close()
+            for conn in self.pending_conns:
+                conn.timeout = min(conn.timeout, time.monotonic() + STOP_KEEPALIVE_LINGER)
+
+    def _hang_up(self, conn: Any) -> None:
+        """Otherwise the main thread, and so every request, would wait for this caller to close."""
+        with suppress(OSError):
+            if not self._threads_are_scarce():
+                util.close_graceful(conn.sock.dup())
+            conn.sock.shutdown(socket.SHUT_RD)
 
     def _threads_are_scarce(self) -> bool:
         return bool(4 * self.nr_conns > self.cfg.threads)
@@ -53,6 +98,12 @@ class LingeringWorker(ThreadWorker):  # type: ignore[misc]
             return super().handle(conn)
         finally:
             self._unfinished.pop(conn, None)
+
+
+def _cork(conn: Any, corked: bool) -> None:
+    if sys.platform == "linux":
+        with suppress(OSError):
+            conn.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_CORK, corked)
 
 
 def _has_data(conn: Any) -> bool:

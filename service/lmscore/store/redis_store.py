@@ -1,11 +1,13 @@
 """The store on Redis or Redis Cluster."""
 
+import time
 from collections.abc import Callable, Sequence
 from functools import cached_property, wraps
 from typing import Any, ParamSpec, TypeVar
 
 import orjson
 import redis
+import structlog
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
@@ -34,6 +36,7 @@ end
 return 1
 """
 
+log = structlog.get_logger()
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
@@ -41,31 +44,35 @@ Result = TypeVar("Result")
 def _reported(method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     @wraps(method)
     def reporting(*arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
+        began = time.monotonic()
         try:
             return method(*arguments, **named)
-        except redis.TimeoutError:
-            raise StalledError("Redis does not answer. Try again when it is back.") from None
-        except redis.exceptions.OutOfMemoryError:
-            raise UnavailableError(
-                "Redis is out of memory, so nothing was stored. "
-                "Delete old versions, or raise its maxmemory."
-            ) from None
         except (redis.RedisError, redis.exceptions.RedisClusterException) as error:
-            # A failed command's message can quote its arguments, after "of pipeline".
-            cause = str(error).rpartition("caused error: ")[2][:200].rstrip(".")
-            raise UnavailableError(f"Redis is not available ({cause}). Try again later.") from None
+            raise _explained(error, time.monotonic() - began) from None
 
     return reporting
+
+
+def _explained(error: Exception, seconds: float) -> UnavailableError:
+    if isinstance(error, redis.exceptions.OutOfMemoryError):
+        return UnavailableError(
+            "Redis is out of memory, so nothing was stored. "
+            "Delete old versions, or raise its maxmemory."
+        )
+    # A cluster's client has no error of its own for nodes that are all silent.
+    if isinstance(error, redis.TimeoutError) or seconds >= _QUICK_SECONDS:
+        return StalledError("Redis does not answer. Try again when it is back.")
+    # The cause can name an address, which is for operators only. Before it, it can quote a command.
+    log.warning("redis_unavailable", cause=str(error).rpartition("caused error: ")[2][:200])
+    kind = type(error).__name__
+    return UnavailableError(f"Redis is not available ({kind}; the log says more). Try again later.")
 
 
 class RedisStore:
     name = "redis"
 
     def __init__(self, url: str, cluster: bool = False, patient: bool = False) -> None:
-        try:
-            redis.connection.parse_url(url)  # type: ignore[no-untyped-call]
-        except ValueError:
-            raise InvalidError("LMSCORE_REDIS_URL must look like redis://host:6379/0.") from None
+        _check_url(url)
         self._url, self._cluster, self._always_patient = url, cluster, patient
 
     @_reported
@@ -122,8 +129,9 @@ class RedisStore:
         return self._connect(_PATIENT_SECONDS)
 
     def _connect(self, seconds: float) -> Any:
-        # One retry gets past a connection that a restart has closed. A timeout is not retried.
-        retry = Retry(NoBackoff(), 1, supported_errors=(redis.ConnectionError,))
+        # One retry gets past a connection that a restart has closed, or a failover has left on a
+        # replica. Only a cluster's client also retries after a timeout.
+        retry = Retry(NoBackoff(), 1, supported_errors=(redis.ConnectionError, redis.ReadOnlyError))
         kind: Any = redis.RedisCluster if self._cluster else redis.Redis
         return kind.from_url(
             self._url,
@@ -132,6 +140,21 @@ class RedisStore:
             retry=retry,
             max_connections=_MAX_CONNECTIONS,
         )
+
+
+def _check_url(url: str) -> None:
+    """redis-py passes on any option in the URL's query, and fails on it only when it connects."""
+    try:
+        pool = redis.ConnectionPool.from_url(url)
+        pool.make_connection()
+    except ValueError:
+        raise InvalidError("LMSCORE_REDIS_URL must look like redis://host:6379/0.") from None
+    except TypeError:
+        raise InvalidError(
+            "LMSCORE_REDIS_URL has an option that redis-py does not know. For TLS, use rediss://."
+        ) from None
+    if "decode_responses" in pool.connection_kwargs:
+        raise InvalidError("LMSCORE_REDIS_URL: models are bytes, so leave out decode_responses.")
 
 
 def _risks(client: Any, cluster: bool) -> list[str]:

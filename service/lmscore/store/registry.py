@@ -14,7 +14,7 @@ from lmscore.store.interface import StalledError
 from lmscore.store.manifest import Manifest, NewerFormatError
 from lmscore.store.names import key_of, parse_reference
 from lmscore.store.stored import Stored
-from lmscore.store.versions import Versions, head_of
+from lmscore.store.versions import LEASE_SECONDS, Versions, head_of
 
 # A pinned version cannot change, so the store is asked only now and then whether it is deleted.
 _PINNED_SECONDS = 1.0
@@ -66,6 +66,8 @@ class Registry:
         if not entry.files.is_intact():
             self._entries.pop(reference, None)
             return self._refresh(reference, None)
+        if now - entry.checked < LEASE_SECONDS:
+            return entry.loaded
         name = entry.loaded.description["model"]
         try:
             if name not in self._stalled:
@@ -78,10 +80,10 @@ class Registry:
         except UnavailableError as error:
             if isinstance(error, StalledError):
                 self._stop_asking(name)
+        if not entry.pinned:
+            return Loaded(entry.loaded.model, entry.loaded.description, (_STORE_DOWN,))
         entry.checked = now
-        return Loaded(
-            entry.loaded.model, entry.loaded.description, () if entry.pinned else (_STORE_DOWN,)
-        )
+        return entry.loaded
 
     def forget(self, name: str) -> None:
         with self._lock:
@@ -90,9 +92,11 @@ class Registry:
                     self._entries.pop(reference, None)
 
     def _refresh(self, text: str, entry: _Entry | None) -> Loaded:
+        now = time.monotonic()  # a lease runs from before the store is asked
         if entry and not entry.pinned and self._versions.head(text) == entry.head:
+            entry.checked = now
             return entry.loaded
-        reference, now = parse_reference(text), time.monotonic()
+        reference = parse_reference(text)
         manifest = self._versions.manifest(reference)
         if entry and head_of(manifest) == entry.head:
             entry.checked = now

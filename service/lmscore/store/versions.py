@@ -5,6 +5,7 @@ index as it was read, so a version is visible whole or not at all.
 """
 
 import secrets
+import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -25,6 +26,9 @@ from lmscore.store.interface import Change, Store
 from lmscore.store.manifest import Manifest, all_segments, seal, unseal
 from lmscore.store.names import KEY_PREFIX, Reference, key_of, name_in
 
+# A reader may trust the head for this long after it asked. A writer waits as long before it
+# answers, so every later request sees its change, and few requests need to ask the store.
+LEASE_SECONDS = 0.005
 _NAMES_IN_A_MESSAGE = 10
 
 
@@ -200,7 +204,9 @@ class Versions:
     def _change(self, name: str, before: bytes | None, index: Index, change: Change) -> bool:
         key = key_of(name, "index")
         write = {**change.write, key: orjson.dumps(index)}
-        return self.store.apply(change._replace(expect={key: before}, write=write))
+        done = self.store.apply(change._replace(expect={key: before}, write=write))
+        time.sleep(LEASE_SECONDS)  # also if not: it may have been done, and the answer lost
+        return done
 
     def _names(self) -> list[str]:
         return [name_in(key) for key in self.store.keys(KEY_PREFIX, "}:head")]
