@@ -138,3 +138,16 @@ def test_a_faulty_file_is_refused_at_its_line(service, name, old, new, message):
 def test_capitals_in_the_vocabulary_need_none_in_the_query(service, name):
     service.train(name, arpa=SMALL.replace("x", "X").replace("y", "Y"))
     assert log10s(service, name, ["X Y", "x, y."]) == approx([-1.1, -1.1])
+
+
+ONE_ORDER = "\\data\\\nngram 1=4\n\n\\1-grams:\n-1 </s>\n-9 <unk>\n-2 \ufeffa\n-3 a\n\n\\end\\\n"
+
+
+def test_a_word_that_lmplz_read_with_a_byte_order_mark_is_a_word_of_its_own(service, name):
+    service.upload(name, {"arpa": f"\ufeff{ONE_ORDER}".encode()})
+    assert service.logprobs(name, ["a"]) == approx([-4 * math.log(10)])
+
+
+@pytest.mark.parametrize("variant", ["iARPA", "qARPA 1 256"])
+def test_irstlms_other_formats_are_refused(service, name, variant):
+    assert "IRSTLM" in service.call("/train", 422, model=name, arpa=f"{variant}\n\n{ONE_ORDER}")

@@ -143,3 +143,20 @@ def test_marks_that_are_words_split_a_token_unless_words_hold_them(service):
     grammar = "L -> N ',' L | N '.' L | N\nN -> '1' | '2'"
     assert service.parse("1,2.1", grammar=grammar)["tokens"] == ["1", ",", "2", ".", "1"]
     assert service.parse("1,2.1", grammar=grammar + " | '3.5'")["tokens"] == ["1", ",", "2.1"]
+
+
+def test_a_jsgf_file_used_by_its_full_name_is_only_a_library(service, name):
+    files = [
+        b"grammar main; public <order> = <com.lib.polite> go;",
+        b"grammar com.lib; public <polite> = please;",
+    ]
+    service.upload(name, {"grammar": files})
+    assert service.logprobs(name, ["please go", "please"]) == [approx(0), -math.inf]
+
+
+def test_jsgf_takes_escapes_and_numbers_as_java_writes_them(service):
+    grammar = r"""grammar g;
+    public <s> = /3d/ "na\u00efve" {a\
+    tag} | /1/ caf\u00e9 "\ud83d\ude00" "\\u0041";"""
+    for sentence, share in (("naïve", 0.75), (r"café 😀 \u0041", 0.25)):
+        assert service.parse(sentence, grammar=grammar)["logprob"] == approx(math.log(share))

@@ -1,4 +1,5 @@
 import math
+from collections import Counter
 
 import pytest
 from hypothesis import given
@@ -156,3 +157,19 @@ def test_useless_held_out_text_is_refused(service, name):
     mix = [{"model": "commands"}] * 2
     assert "no words" in service.call("/train", 422, model=name, mix=mix, held_out="...")
     assert "rejects" in service.call("/train", 422, model=name, mix=mix, held_out="zebra")
+
+
+def test_a_mixture_generates_what_it_predicts(service, name):
+    """One part rejects the context, one sums to a half, and one gives much to <unk>."""
+    halved = "\\data\\\nngram 1=3\n\\1-grams:\n-1 </s>\n-1 a\n-0.523 c\n\\end\\\n"
+    service.train(f"{name}-a", grammar="S -> 'b' 'a'")
+    service.train(f"{name}-b", arpa=halved)
+    service.train(f"{name}-c", text="a d\na d d", lambda_=0.3, unknown_mass=0.6)
+    service.train(name, mix=[{"model": f"{name}-{part}", "weight": 1} for part in "abc"])
+    expected = service.distribution(name, "a")
+    del expected["<unk>"]
+    fields = {"model": name, "context": "a", "max_words": 1, "count": 10_000, "seed": 1}
+    drawn = Counter(one[2:] or "</s>" for one in service.call("/generate", **fields)["sentences"])
+    total = sum(expected.values())
+    shares = {word: count / 10_000 for word, count in drawn.items()}
+    assert shares == approx({word: p / total for word, p in expected.items()}, abs=0.015)

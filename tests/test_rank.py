@@ -143,3 +143,12 @@ def test_the_defaults_lower_a_real_recognisers_errors(service, novels, data):
         for texts in (references, chosen)
     )
     assert answer["wer"]["rescored"] == approx(jiwer.wer(references, chosen), abs=1e-12)
+
+
+def test_a_batch_of_silence(service, cats):
+    utterances = [{"id": 1, "hypotheses": [], "reference": "hello"}, {"hypotheses": []}]
+    for kind in ("log", "rank", "probability"):
+        answer = service.call("/rank", model=cats, utterances=utterances, score_kind=kind, top_n=1)
+        assert [one["results"] for one in answer["utterances"]] == [[], []]
+        assert answer["wer"] == {"first_pass": 1, "rescored": 1, "oracle": 1}
+    assert "empty" in service.call("/tune", 422, model=cats, utterances=utterances[:1])

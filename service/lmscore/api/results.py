@@ -23,11 +23,14 @@ def sentence_scores(scores: Scores, encoder: Encoder, end: bool, detail: bool) -
         "words": words,
         "unknown": scores.unknown,
     }
-    if detail:
-        columns["log10prob"] = logprobs / math.log(10)
-        columns["perplexity"] = list(map(perplexity, logprobs.tolist(), (words + end).tolist()))
-        columns["tokens"] = _token_scores(scores, encoder, end)
-    return json_rows(columns)
+    if not detail:
+        return json_rows(columns)
+    # The tokens are nearly all of the text, and json_rows would read through them again.
+    columns = {name: column.tolist() for name, column in columns.items()}
+    columns["log10prob"] = (logprobs / math.log(10)).tolist()
+    columns["perplexity"] = map(perplexity, columns["logprob"], (words + end).tolist())
+    columns["tokens"] = _token_scores(scores, encoder, end)
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
 def _token_scores(scores: Scores, encoder: Encoder, end: bool) -> list[Any]:

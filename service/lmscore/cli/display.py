@@ -21,7 +21,8 @@ _MAX_TREE_DEPTH = 60
 
 def plain(value: object) -> str:
     """A text that cannot steer the terminal or break a line."""
-    return _CONTROL.sub(lambda control: repr(control[0])[1:-1], str(value))
+    text = str(value)
+    return text if text.isprintable() else _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
 
 
 def number(value: float | None, form: str = ".3f", missing: str = "-inf") -> str:
@@ -55,15 +56,16 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]], to: Console
     rich's own tables take a millisecond a row, and cut long text.
     """
     cells = [[plain(cell) for cell in row] for row in (headings, *rows)]
-    widths = [max(map(cell_len, column)) for column in list(zip(*cells, strict=True))[:-1]]
-    lines = [
-        "  ".join(
-            [*(" " * (w - cell_len(c)) + c for c, w in zip(row, widths, strict=False)), row[-1]]
-        )
-        for row in cells
-    ]
+    *numbers, texts = zip(*cells, strict=True)
+    lines = list(map("  ".join, zip(*map(_aligned, numbers), texts, strict=True)))
     to.print(Text(lines[0].rstrip(), "bold"))
     to.file.writelines(f"{line.rstrip()}\n" for line in lines[1:])
+
+
+def _aligned(column: Sequence[str]) -> Iterator[str]:
+    widths = {cell: cell_len(cell) for cell in set(column)}
+    widest = max(widths.values())
+    return (" " * (widest - widths[cell]) + cell for cell in column)
 
 
 def draw_tree(bracketed: str) -> None:

@@ -51,8 +51,6 @@ def rescore(
     fields = given(model=model, score_kind=kind, top_n=None if as_json else 1)
     fields |= given(lm_weight=lm_weight, unknown_penalty=unknown_penalty, word_bonus=word_bonus)
     size = _HYPOTHESES_IN_A_BATCH // max(len(one["hypotheses"]) for one in utterances) or 1
-    for one in utterances:  # or a batch could be all silence, which is refused
-        one["hypotheses"] = one["hypotheses"] or [{"text": "", "score": 1}]
     answers = in_batches(Client(url).rank_batch, utterances, size, fields)
 
     answer, errors = joined(answers, "utterances"), Counter[str]()
@@ -63,7 +61,10 @@ def rescore(
     display.warn(answer["warnings"])
     if as_json:
         return display.print_json(answer)
-    display.print_lines(f"{one['id']} {one['results'][0]['text']}" for one in answer["utterances"])
+    display.print_lines(
+        f"{one['id']} {one['results'][0]['text'] if one['results'] else ''}"
+        for one in answer["utterances"]
+    )
     return _show_rates(answer["wer"], display.aside) if "wer" in answer else None
 
 

@@ -14,6 +14,7 @@ import typer
 
 from lmscore.cli import display
 from lmscore.errors import InvalidError, LmscoreError
+from lmscore.text.files import Budget, from_file, known_encoding
 
 STANDARD_INPUT = Path("-")
 REJECTED, BAD_INPUT, UNAVAILABLE = 1, 2, 5
@@ -64,8 +65,6 @@ def seekable(path: Path) -> Iterator[IO[bytes]]:
 
 def read_text(path: Path, encoding: str) -> str:
     """Plain or gzip, with any line ends, as the service reads an upload."""
-    from lmscore.text.files import Budget, from_file, known_encoding  # NumPy is slow to import
-
     try:
         known_encoding(encoding)
     except ValueError as error:

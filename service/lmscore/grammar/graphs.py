@@ -31,6 +31,8 @@ def sorted_graph(size: int, sources: Array, targets: Array) -> Graph:
 
 def cycles(size: int, sources: Array, targets: Array) -> list[Array]:
     """The nodes of each strongly connected component that has a cycle."""
+    if not len(sources):
+        return []
     edges = scipy.sparse.csr_array((np.ones(len(sources)), (sources, targets)), shape=(size, size))
     _, component = scipy.sparse.csgraph.connected_components(edges, connection="strong")
     members = np.unique(sources[component[sources] == component[targets]])

@@ -42,12 +42,14 @@ class Mixture:
 
     def next_logprobs(self, context: Array) -> Array:
         logprobs = np.array([part.next_logprobs(context) for part in self.parts])
-        group = self._groups[context[-1] if len(context) else START]
         present = [
             [not part.rejects or own.max() > -np.inf]
             for part, own in zip(self.parts, logprobs, strict=True)
         ]
-        return _weighted(logprobs, self.weights[:, group, None], np.array(present))
+        return _weighted(logprobs, self.weights_after(context)[:, None], np.array(present))
+
+    def weights_after(self, context: Array) -> Array:
+        return self.weights[:, self._groups[context[-1] if len(context) else START]]
 
     def groups_before(self, batch: Batch, context: Array | None) -> Array:
         previous = np.empty_like(batch.ids)

@@ -12,6 +12,7 @@ from lmscore.text.files import Document
 from lmscore.text.spans import PADDING, padded_bytes
 
 _DATA = re.compile(rb"(?m)^[ \t]*\\data\\[ \t]*\n")
+_IRSTLM = re.compile(rb"\s*([iq]ARPA)\b")
 _LINE = re.compile(rb".*\n")
 _COUNT = re.compile(r"ngram\s+(\d{1,9})\s*=\s*(\d{1,18})")
 
@@ -97,7 +98,13 @@ class Sections:
         while self._has_text():
             mark = _DATA.search(self._text.data)
             self._position = mark.end() if mark else len(self._text) - PADDING
-            self._line += self._text[: self._position].tobytes().count(b"\n")
+            preamble = self._text[: self._position].tobytes()
+            if self._line == 1 and (variant := _IRSTLM.match(preamble)):
+                raise InvalidError(
+                    f"{self._name} is IRSTLM's {variant[1].decode()}, with other numbers. "
+                    "Send plain ARPA; `compile-lm --text=yes` makes that of iARPA."
+                )
+            self._line += preamble.count(b"\n")
             if mark:
                 return
         raise InvalidError(

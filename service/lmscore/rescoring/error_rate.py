@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
-from rapidfuzz.process import cdist
+from rapidfuzz.process import cpdist
 
 from lmscore.answers import ErrorCounts
 from lmscore.kernels import Array
@@ -24,14 +24,8 @@ class WordErrors:
         words = [ids[first : end - 1] for first, end in pairwise(batch.offsets.tolist())]
         lengths = np.diff(batch.offsets[: len(references) + 1]) - 1
         self._lists, self.reference_words = lists, int(lengths.sum())
-        heard = (words[a:b] for a, b in pairwise((lists.offsets + len(said)).tolist()))
-        self.errors: Array = np.concatenate(
-            [
-                cdist([reference], own, scorer=Levenshtein.distance, dtype=np.int64)[0]
-                for reference, own in zip(words, heard, strict=False)
-                if own
-            ]
-        )
+        wanted, heard = [words[owner] for owner in lists.owners.tolist()], words[len(said) :]
+        self.errors: Array = cpdist(wanted, heard, scorer=Levenshtein.distance, dtype=np.int64)
         self.errors *= np.array([reference is not None for reference in references])[lists.owners]
         empty = np.diff(lists.offsets) == 0
         self._unheard = int(lengths[empty].sum())

@@ -33,8 +33,6 @@ def flatten(lists: Sequence[Sequence[Hypothesis]], kind: ScoreKind) -> Lists:
     hypotheses = list(chain.from_iterable(lists))
     texts = field_of(hypotheses, "text")
     offsets = np.array([0, *accumulate(map(len, lists))])
-    if not hypotheses:
-        raise InvalidError("hypotheses: every list is empty. Send at least one hypothesis.")
     owners = np.arange(len(lists)).repeat(offsets[1:] - offsets[:-1])
     unscored = Lists(hypotheses, texts, np.zeros(len(texts)), offsets, owners, "none")
     if kind == "rank":

@@ -1,6 +1,7 @@
 """Sentences as a model's word ids."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -61,12 +62,17 @@ class Encoder:
 
     def spell(self, batch: Batch) -> list[str]:
         """The token for each id of a batch. Unknown words stay as they were typed."""
-        words = self.vocabulary.words
-        unknown = iter(batch.unknown_words())
-        return [next(unknown) if i == UNKNOWN else words[i] for i in batch.ids.tolist()]
+        tokens, unknown = self._spellings.take(batch.ids), batch.ids == UNKNOWN
+        if unknown.any():
+            tokens[unknown] = np.array(batch.unknown_words(), object)
+        return list(tokens.tolist())
 
     def join(self, tokens: list[str]) -> str:
         return ("" if self.tokenizer == "characters" else " ").join(tokens)
+
+    @cached_property
+    def _spellings(self) -> Array:
+        return np.array(self.vocabulary.words, object)
 
     def _look_up(
         self, lines: str, opens: bool, closes: bool

@@ -2,18 +2,18 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import IO, Any, NamedTuple
 
-import numpy as np
 from isal import igzip, isal_zlib
 
 from lmscore.errors import LimitError, UnreadableError, past_limit, quoted
 
 BLOCK_SIZE = 1 << 20
 MAX_LINE_LENGTH = 1 << 28
-_LONG_TEXT = 1 << 13
+_LONG_TEXT = 1 << 16
 _GZIP_ERRORS: Any = (EOFError, igzip.BadGzipFile, isal_zlib.error)
 _ESCAPE_SCHEMES = ("unicode-escape", "raw-unicode-escape", "utf-7", "idna", "punycode")
 _GZIP_MAGIC = b"\x1f\x8b"
@@ -97,7 +97,7 @@ def _decode(name: str, pieces: Iterator[bytes], encoding: str) -> Iterator[str]:
         return UnreadableError(
             f"{name}, line {line + _line_breaks(text_before)}: the bytes are not {encoding} text. "
             "Name the file's encoding in the `encoding` option, such as cp1252 or utf-16; "
-            "or unpack it, if it is an archive other than gzip."
+            "or unpack it, if it is an archive other than gzip. Binary models cannot be read."
         )
 
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), True)
@@ -119,7 +119,9 @@ def _decode(name: str, pieces: Iterator[bytes], encoding: str) -> Iterator[str]:
 def _count_lines(text: str) -> int:
     if len(text) < _LONG_TEXT:
         return text.count("\n")
-    data = np.frombuffer(text.encode(errors="replace"), np.uint8)  # ten times as fast
+    import numpy as np  # ten times as fast; but slow to import, which the command line would feel
+
+    data = np.frombuffer(text.encode(errors="replace"), np.uint8)
     return int(np.count_nonzero(data == ord("\n")))
 
 
@@ -131,10 +133,9 @@ def _whole_lines(pieces: Iterable[str]) -> Iterator[str]:
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     unfinished: list[str] = []
     for piece in pieces:
-        # Files joined with `cat` have a byte order mark at each seam.
-        text = newlines.decode(piece).replace("\ufeff", "")
+        text = newlines.decode(piece)
         if cut := text.rfind("\n") + 1:
-            yield "".join([*unfinished, text[:cut]])
+            yield _without_marks("".join([*unfinished, text[:cut]]))
             unfinished.clear()
         unfinished.append(text[cut:])
         if sum(map(len, unfinished)) > MAX_LINE_LENGTH:
@@ -143,4 +144,9 @@ def _whole_lines(pieces: Iterable[str]) -> Iterator[str]:
                 "Put each sentence on its own line."
             )
     if last := "".join(unfinished):
-        yield last + "\n"
+        yield _without_marks(last + "\n")
+
+
+def _without_marks(lines: str) -> str:
+    """Files joined with `cat` have a byte order mark at each seam. Others may be in a word."""
+    return re.sub("(?m)^\ufeff+", "", lines) if "\ufeff" in lines else lines

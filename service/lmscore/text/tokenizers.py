@@ -35,7 +35,9 @@ def _characters(lines: str, opens: bool, closes: bool) -> Spans:
         spaced = " ".join(f"{'' if opens else 'x'}{line}{'' if closes else 'x'}".split())
         return spaced[0 if opens else 1 : None if closes else -1] + "\n"
 
-    lines = _MARKER_AND_SPACE.sub("", unicodedata.normalize("NFC", lines))
+    lines = unicodedata.normalize("NFC", lines)
+    if "<" in lines:
+        lines = _MARKER_AND_SPACE.sub("", lines)
     text = padded_bytes("".join(map(single_spaced, lines[:-1].split("\n"))))
     begins_token = text[: 1 - PADDING] & 0xC0 != 0x80
     for unknown in re.finditer(b"<unk>", text.data):

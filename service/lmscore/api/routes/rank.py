@@ -67,6 +67,8 @@ def tune(service: Service, asked: TuneRequest) -> Tuning:
             f"utterances[{references.index(None)}] has no reference, and tuning needs one for each."
         )
     loaded, lists, terms, warnings = _measure(service, asked, asked.utterances)
+    if not lists.texts:
+        raise InvalidError("hypotheses: every list is empty. Send at least one hypothesis.")
     errors = WordErrors(lists, references, service.settings.max_sentence_words)
     if not errors.reference_words:
         raise InvalidError("The references hold no words, so there is no error rate to lower.")

@@ -11,12 +11,14 @@ from lmscore.api.schemas import GenerateRequest, NextRequest, ProbabilityRequest
 from lmscore.api.service import Service
 from lmscore.errors import past_limit
 from lmscore.grammar.chart import workspace
-from lmscore.prediction import likeliest_words, sample_sentences
+from lmscore.prediction import likeliest_words
+from lmscore.sampling import sample_sentences
 from lmscore.scoring import (
     encode_context,
     perplexity,
     score_sentences,
     unknown_word_warnings,
+    within_limit,
 )
 
 _REJECTED = "The model gives this context probability zero, so nothing can follow it."
@@ -61,8 +63,9 @@ def generate(service: Service, asked: GenerateRequest) -> Generated:
     limits, loaded = service.settings, service.models.get(asked.model)
     if asked.max_words > limits.max_sentence_words:
         raise past_limit("max_words", "max_sentence_words", limits.max_sentence_words)
-    context = encode_context(loaded.model.encoder, asked.context, limits.max_sentence_words)
-    if asked.count * (len(context) + asked.max_words) > limits.max_generated_words:
+    context = loaded.model.encoder.encode([asked.context], closes=False)
+    within_limit(context, limits.max_sentence_words)
+    if asked.count * (context.longest + asked.max_words) > limits.max_generated_words:
         raise past_limit(
             "count times the words of a sentence", "max_generated_words", limits.max_generated_words
         )
@@ -70,9 +73,7 @@ def generate(service: Service, asked: GenerateRequest) -> Generated:
     seed = secrets.randbits(32) if asked.seed is None else asked.seed
 
     def sample() -> list[str]:
-        sentences = sample_sentences(
-            loaded.model, asked.context, seed, asked.max_words, limits.max_sentence_words
-        )
+        sentences = sample_sentences(loaded.model, context, seed, asked.max_words)
         return [sentence for sentence in islice(sentences, asked.count) if workspace.in_time()]
 
     sentences = service.pool.run(sample, here=not loaded.model.parses)

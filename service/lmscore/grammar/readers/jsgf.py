@@ -37,11 +37,12 @@ REFERENCE: /<[^<>\s]+>/
 TOKEN: /[^\s;=|*+<>()\[\]{}\/"“”]+/
 QUOTED: /"(?:[^"\\]|\\.)*"|“[^”]*”/
 WEIGHT: /\/[^\/*\n][^\/\n]*\//
-_TAG: /\{(?:[^}\\]|\\.)*\}/
+_TAG: /\{(?:[^}\\]|\\[\s\S])*\}/
 %ignore /\s+|\/\/[^\n]*|\/\*(?s:.*?)\*\//
 """
 _OPENING = re.compile(r"(?is)(?:\s|//[^\n]*+|/\*.*?\*/)*+(?:#JSGF|grammar\s+[^\s;]+\s*;)")
 _DESCRIPTIONS = {"REFERENCE": "a <rule>", "TOKEN": "a word", "QUOTED": "a word", "_TAG": "a {tag}"}
+_CODE_UNIT = r"\\u([0-9a-fA-F]{4})"  # as in Java
 _VOID = "<VOID>"  # heads no rule
 _START = "<public>"
 
@@ -61,12 +62,12 @@ def is_jsgf(text: str) -> bool:
 
 
 def read_jsgf(sources: list[Source]) -> Grammar:
-    """Sentences start at the public rules of the files that no other file imports."""
+    """Sentences start at the public rules of the files that no other file uses."""
     modules: dict[str, _Module] = {}
     for module in map(_parse, sources):
         if modules.setdefault(module.name, module) is not module:
             raise InvalidError(f"Two files are both grammar {quoted(module.name)}. Send one.")
-    imported = {token[1:-1].rpartition(".")[0] for m in modules.values() for token in m.imports}
+    imported = {name for module in modules.values() for name in _grammars_used(module)}
     roots = [module for name, module in modules.items() if name not in imported]
     roots = roots or list(modules.values())[:1]
 
@@ -89,6 +90,16 @@ def read_jsgf(sources: list[Source]) -> Grammar:
     rules = [rule for rule in rules if rule.left in used]
     hidden = {rule.left for rule in rules}.difference(names.values()) | {_VOID}
     return Grammar(starts[0] if len(starts) == 1 else _START, rules, dict.fromkeys(hidden, ""))
+
+
+def _grammars_used(module: _Module) -> set[str]:
+    """By an import, or by a rule's full name."""
+    references: list[Any] = [
+        node.children[0]
+        for expansion in module.definitions.values()
+        for node in expansion.find_data("reference")
+    ]
+    return {token[1:-1].rpartition(".")[0] for token in module.imports + references} - {module.name}
 
 
 @cache
@@ -150,6 +161,13 @@ def _scope(
     return scope
 
 
+def _unescaped(escapes: str, word: str) -> str:
+    if "\\" not in word:
+        return str(word)
+    units = re.sub(escapes, lambda found: chr(int(found[1], 16)) if found[1] else found[2], word)
+    return units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 Sequence = tuple[Symbol, ...]
 Choices = list[tuple[Sequence, float]]
 
@@ -173,10 +191,10 @@ class _Expander(lark.visitors.Transformer_NonRecursive[lark.Token, Choices]):
         return self._rules
 
     def word(self, parts: list[lark.Token]) -> Sequence:
-        return (Word(str(parts[0])),)
+        return (Word(_unescaped(_CODE_UNIT, parts[0])),)
 
     def quoted_word(self, parts: list[lark.Token]) -> Sequence:
-        return (Word(re.sub(r"\\(.)", r"\1", parts[0][1:-1])),)
+        return (Word(_unescaped(_CODE_UNIT + r"|\\(.)", parts[0][1:-1])),)
 
     def reference(self, parts: list[lark.Token]) -> Sequence:
         (token,) = parts
@@ -231,7 +249,7 @@ class _Expander(lark.visitors.Transformer_NonRecursive[lark.Token, Choices]):
 
     def _weight(self, token: lark.Token) -> float:
         try:
-            weight = float(token[1:-1].strip().rstrip("fF"))  # Java's way to write a float
+            weight = float(token[1:-1].strip().rstrip("fFdD"))  # Java's way to write a float
         except ValueError:
             weight = math.nan
         if not 0 <= weight <= 1e200:
