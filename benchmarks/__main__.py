@@ -6,7 +6,8 @@ from pathlib import Path
 from benchmarks.bench import Bench
 from tests.data import DATA
 
-SUITES = ["ngrams", "parsing", "rescoring", "mixtures", "features", "scale", "faults", "soak"]
+SUITES = ["ngrams", "parsing", "rescoring", "mixtures", "peers", "features", "scale"]
+SUITES += ["faults", "soak"]
 
 parser = argparse.ArgumentParser("python -m benchmarks", description="Time lmscore and its peers.")
 parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; the default is all")

@@ -31,12 +31,13 @@ class Trained(NamedTuple):
 
 
 @cache
-def train(folder, corpus, order):
+def train(folder, corpus, order, text=None):
     """A probing model, KenLM's fastest kind, with memory enough that nothing is sorted on disk."""
     arpa, binary = (folder / f"{corpus}{order}.{suffix}" for suffix in ("arpa", "binary"))
-    text, memory = DATA / f"novels/{corpus}.txt.gz", "4G" if corpus == "train" else "500M"
+    text = text or DATA / f"novels/{corpus}.txt.gz"
+    room = ["-S", "4G" if corpus == "train" else "500M", "-T", folder]
     commands = (
-        ["lmplz", "-o", str(order), "-S", memory, "-T", folder, "--text", text, "--arpa", arpa],
+        ["lmplz", "-o", str(order), *room, "--discount_fallback", "--text", text, "--arpa", arpa],
         ["build_binary", "probing", arpa, binary],
     )
     seconds = [timed(subprocess.run, one, capture_output=True, check=True) for one in commands]

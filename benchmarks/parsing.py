@@ -77,12 +77,16 @@ def against_cky(bench, model, length, sentences, first):
     bench.times(work, ours / (10 * repeats), (theirs - loading) / (10 * repeats))
 
 
-def against_genlm(bench, model, sentences):
+def genlm_grammar(model):
     words = set(map(Word, model.grammar.terminals()))
     grammar = CFG(Float, model.grammar.start, words)
     for left, right, probability in model.grammar.rules:
         grammar.add(probability, left, *right)
-    peer = Earley(grammar)
+    return grammar
+
+
+def against_genlm(bench, model, sentences):
+    peer = Earley(genlm_grammar(model))
 
     def total(sentence):
         peer.clear_cache()

@@ -21,7 +21,7 @@ from lmscore.grammar.model import GrammarModel
 from lmscore.grammar.readers.treebank import read_trees
 from lmscore.grammar.reading import GrammarOptions, read_any_rules, read_grammar
 from lmscore.grammar.writing import write_grammar
-from lmscore.ngram.arpa_import import import_arpa
+from lmscore.ngram.arpa.importing import import_arpa
 from lmscore.ngram.export import write_arpa
 from lmscore.parsing import Wanted, parse_sentence
 from lmscore.prediction import likeliest_words
@@ -32,7 +32,7 @@ from lmscore.text.files import Budget, from_file, from_string
 # Numba cannot compile instrumented code, so only modules without kernels guide the search.
 GUIDES = tuple(
     f"lmscore.{name}"
-    for name in ("grammar.read", "grammar.rules", "ngram.arpa_sections", "ngram.arpa_import")
+    for name in ("grammar.read", "grammar.rules", "ngram.arpa.sections", "ngram.arpa.importing")
 )
 SEEDS = {
     "arpa": "\\data\\\nngram 1=4\nngram 2=2\nngram 3=1\n\\1-grams:\n-1 <s> -1\n-1 </s>\n"

@@ -13,8 +13,9 @@ class TokenScores(NamedTuple):
     ngram_lengths: Array | None
 
 
-class LanguageModel(Protocol):
-    encoder: Encoder
+class Predictor(Protocol):
+    """Gives probabilities to word ids."""
+
     parses: bool  # whether it runs the parser, and so belongs in the parse pool
     rejects: bool  # whether a word of probability zero leaves nothing that can follow
     memory: int | None  # how many words of a history matter, unless all do
@@ -27,3 +28,7 @@ class LanguageModel(Protocol):
 
     def next_logprobs(self, context: Array) -> Array:
         """Each word of the vocabulary, END too, after a sentence's first words."""
+
+
+class LanguageModel(Predictor, Protocol):
+    encoder: Encoder

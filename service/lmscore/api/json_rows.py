@@ -11,16 +11,8 @@ from typing import Any
 import numpy as np
 import orjson
 
-from lmscore.kernels import (
-    VECTOR_BYTES,
-    Array,
-    copy_vector,
-    inline,
-    lanes_between,
-    lowest_bit,
-    request_kernel,
-    unsigned,
-)
+from lmscore.kernels import VECTOR_BYTES, Array, inline, request_kernel, unsigned
+from lmscore.kernels.intrinsics import copy_vector, lanes_between, lowest_bit
 
 LEFT_OUT = orjson.Fragment(b"")  # the value of a field that a row does not have
 _OPEN, _CLOSE, _BEGIN, _END, _COMMA, _QUOTE, _ESCAPE = b'[]{},"\\'

@@ -1,6 +1,7 @@
 """A class for every word, rare and new ones included."""
 
 from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import scipy.sparse
@@ -16,8 +17,8 @@ _ENDING_LENGTHS = (3, 2, 1)
 _WORDS_TO_AN_ENDING = 20
 
 
-def induce(counts: Counts, size: int) -> Array:
-    """Classes are numbered as a vocabulary is: <unk> is in class UNKNOWN, with other rare words."""
+def induce(counts: Counts, sizes: list[int]) -> list[Array]:
+    """A set of each size, numbered as a vocabulary is: <unk> and some rare words are UNKNOWN."""
     items, seen = np.arange(len(counts.words)), counts.levels[0].counts
     rare = np.flatnonzero(seen[len(MARKERS) :] <= RARE) + len(MARKERS)
     first_with: dict[str, int] = {}
@@ -29,12 +30,17 @@ def induce(counts: Counts, size: int) -> Array:
     first, second, times = counts.levels[1]
     shape = len(items), len(items)
     bigrams = scipy.sparse.csr_array((times.astype(float), (items[first], items[second])), shape)
-    classes = exchange(bigrams, size)[items]
-    if len(rare) and not seen[UNKNOWN]:
-        classes[UNKNOWN] = np.bincount(classes[rare]).argmax()
-    numbers = {old: new for new, old in enumerate(dict.fromkeys(classes.tolist()))}
-    assert (numbers[START], numbers[END]) == (START, END)
-    return np.array([numbers[old] for old in classes.tolist()], np.uint32)
+
+    def classes_of(size: int) -> Array:
+        classes = exchange(bigrams, size)[items]
+        if len(rare) and not seen[UNKNOWN]:
+            classes[UNKNOWN] = np.bincount(classes[rare]).argmax()
+        numbers = {old: new for new, old in enumerate(dict.fromkeys(classes.tolist()))}
+        assert (numbers[START], numbers[END]) == (START, END)
+        return np.array([numbers[old] for old in classes.tolist()], np.uint32)
+
+    with ThreadPoolExecutor(2) as threads:  # the last is usually the largest, so it starts first
+        return list(threads.map(classes_of, sizes[::-1]))[::-1]
 
 
 def extend(old_words: list[str], class_sets: list[Array], counts: Counts) -> list[Array]:

@@ -3,7 +3,6 @@
 A class model says P(w | history) = P(class of w | the history's classes) * P(w | its class).
 """
 
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -11,14 +10,14 @@ import numpy as np
 
 from lmscore.classes.projection import class_counts
 from lmscore.kernels import Array
-from lmscore.mixture.model import Mixture, Part
-from lmscore.model import TokenScores
+from lmscore.mixture.model import Mixture
+from lmscore.model import Predictor, TokenScores
+from lmscore.ngram.building import build_table
 from lmscore.ngram.counts import Counts
 from lmscore.ngram.estimation import estimate, threshold_at
-from lmscore.ngram.export import as_exported
 from lmscore.ngram.model import NgramModel
 from lmscore.ngram.smoothers.kneser_ney import kneser_ney
-from lmscore.ngram.table import Table, build_table
+from lmscore.ngram.table import Table
 from lmscore.text.encoding import Batch, Encoder
 from lmscore.text.vocabulary import Vocabulary
 
@@ -67,7 +66,7 @@ class _ClassPart:
 def class_mixture(
     words: NgramModel, tables: list[ClassTables], weights: Array, groups: Array
 ) -> Mixture:
-    parts: list[Part] = [words, *map(_ClassPart, tables)]
+    parts: list[Predictor] = [words, *map(_ClassPart, tables)]
     return Mixture(words.encoder, parts, weights, groups)
 
 
@@ -92,10 +91,3 @@ def class_tables(
     with ThreadPoolExecutor(2) as threads:
         tables = list(threads.map(tables_of, sets))
     return tables, np.minimum(np.log2(seen + 1) // 2, GROUPS - 1).astype(np.uint8)
-
-
-def write_classes(words: list[str], seen: Array, sets: list[Array]) -> Iterator[bytes]:
-    """A line for each word: the word, its count, and its class in each set, with tabs between."""
-    for word in np.lexsort((-seen.astype(np.int64), *reversed(sets))).tolist():
-        name = as_exported(words[word])
-        yield "\t".join(map(str, [name, seen[word], *(one[word] for one in sets)])).encode() + b"\n"

@@ -4,8 +4,8 @@ from typing import Any
 
 import typer
 
-from lmscore.cli import asking, managing, rescoring, serving, training
-from lmscore.cli.session import reporting
+from lmscore.cli import asking, managing, parsing, rescoring, serving, training
+from lmscore.cli.common import reporting
 
 app = typer.Typer(
     help="Train n-gram models and grammars, and score, rank and parse with them.",
@@ -25,7 +25,7 @@ _PANELS: dict[str, list[Any]] = {
         managing.delete,
         managing.restore,
     ],
-    "Use a model": [asking.score, asking.rank, asking.parse, asking.next_, asking.generate],
+    "Use a model": [asking.score, asking.rank, parsing.parse, asking.next_, asking.generate],
     "Rescore speech": [rescoring.rescore, rescoring.tune],
 }
 for _panel, _commands in _PANELS.items():

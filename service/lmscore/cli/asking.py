@@ -1,29 +1,19 @@
 """Commands that ask a model about sentences."""
 
 import math
-from pathlib import Path
+import operator
 from typing import Annotated
 
 import typer
 
-from lmscore.answers import Failure, ParsedSentence, Probabilities, TokenizerName
+from lmscore.answers import Probabilities
 from lmscore.cli import display
 from lmscore.cli.batches import in_batches, joined
+from lmscore.cli.common import AsJson, Encoding, Files, Model, Sentences, Url, given
 from lmscore.cli.display import number
-from lmscore.cli.session import (
-    REJECTED,
-    AsJson,
-    Encoding,
-    Model,
-    Url,
-    given,
-    read_sentences,
-    read_text,
-)
+from lmscore.cli.inputs import read_sentences
 from lmscore.client.calls import Client
 
-Sentences = Annotated[list[str] | None, typer.Argument(help="Default: standard input's lines.")]
-Files = Annotated[list[Path] | None, typer.Option("--file", "-f", help="One sentence a line.")]
 Context = Annotated[str | None, typer.Option(help="Words before each sentence, not scored.")]
 Opening = Annotated[list[str] | None, typer.Argument(help="The sentence's words so far.")]
 End = Annotated[bool, typer.Option(help="Whether the end of the sentence is scored.")]
@@ -64,25 +54,22 @@ def score(
 
 
 def _total(answers: list[Probabilities], end: bool) -> Probabilities:
-    total = joined(answers, "results")
+    total: Probabilities = joined(answers, "results")
     logprobs = [answer["logprob"] for answer in answers]
     total["logprob"] = None if None in logprobs else sum(filter(None, logprobs))
-    for field, skips_unknown in (("perplexity", False), ("perplexity_known", True)):
-        parts = [
-            (
-                sum(
-                    one["words"] + end - skips_unknown * one["unknown"] for one in answer["results"]
-                ),
-                answer.get(field),
-            )
-            for answer in answers
-        ]
-        logs = [
-            n * math.log(value if isinstance(value, float) else math.inf) for n, value in parts if n
-        ]
-        mean = sum(logs) / sum(n for n, _ in parts) if logs else math.inf
-        total[field] = math.exp(mean) if mean < math.inf else None
-    return total  # type: ignore[no-any-return]
+    tokens = [sum(one["words"] + end for one in answer["results"]) for answer in answers]
+    unknown = [sum(one["unknown"] for one in answer["results"]) for answer in answers]
+    known = list(map(operator.sub, tokens, unknown))
+    total["perplexity"] = _pooled([answer["perplexity"] for answer in answers], tokens)
+    total["perplexity_known"] = _pooled([answer["perplexity_known"] for answer in answers], known)
+    return total
+
+
+def _pooled(perplexities: list[float | None], tokens: list[int]) -> float | None:
+    """The geometric mean, with each batch weighted by its tokens."""
+    batches = [(one, count) for one, count in zip(perplexities, tokens, strict=True) if count]
+    logs = [count * math.log(one) for one, count in batches if one]
+    return math.exp(sum(logs) / sum(tokens)) if logs and len(logs) == len(batches) else None
 
 
 def rank(
@@ -107,77 +94,6 @@ def rank(
         for one in answer["results"]
     ]
     return display.table(("posterior", "logprob", "unknown", "sentence"), rows)
-
-
-def parse(
-    sentences: Sentences = None,
-    files: Files = None,
-    model: Model = None,
-    grammar: Annotated[
-        Path | None, typer.Option(help="Rules or JSGF, in place of a model.")
-    ] = None,
-    start: Annotated[str | None, typer.Option(help="The symbol to start at.")] = None,
-    normalize: Annotated[bool | None, typer.Option(help="Rescale the grammar's rules.")] = None,
-    tokenizer: Annotated[TokenizerName | None, typer.Option(help="For --grammar.")] = None,
-    trees: Annotated[int, typer.Option(help="How many best parses.")] = 1,
-    count: Annotated[bool, typer.Option("--count", help="Count all parses.")] = False,
-    prefix: Annotated[bool, typer.Option("--prefix", help="Show prefix probabilities.")] = False,
-    chart: Annotated[bool, typer.Option("--chart", help="Show the Earley chart.")] = False,
-    brackets: Annotated[bool, typer.Option("--brackets", help="Only trees, one a line.")] = False,
-    timeout: Annotated[float | None, typer.Option(help="Seconds a sentence.")] = None,
-    encoding: Encoding = "utf-8",
-    as_json: AsJson = False,
-    url: Url = None,
-) -> None:
-    """Draw each sentence's best trees, or say where it fails."""
-    wanted = {"count": count, "prefix": prefix, "chart": chart}
-    fields = given(model=model, start=start, normalize=normalize, tokenizer=tokenizer)
-    fields |= given(trees=trees, timeout=timeout, include=[name for name in wanted if wanted[name]])
-    fields |= given(grammar=grammar and read_text(grammar, encoding))
-    texts = read_sentences(sentences, files, encoding)
-    answer = joined(in_batches(Client(url).parse, texts, 100, fields), "results")
-    display.warn(answer["warnings"])
-    if as_json:
-        display.print_json(answer)
-    elif brackets:
-        for result in answer["results"]:
-            display.print_lines([one["tree"] for one in result.get("parses", ())] or ["()"])
-    else:
-        for result in answer["results"]:
-            _show_parse(result)
-    if not all(result.get("accepted") for result in answer["results"]):
-        raise typer.Exit(REJECTED)
-
-
-def _show_parse(result: ParsedSentence) -> None:
-    lines = [" ".join(result["tokens"])]
-    if "error" in result:
-        lines.append(result["error"]["detail"])
-    elif "failure" in result:
-        lines.append(_explained(result["failure"]))
-    else:
-        parses = f", {result['count']} parse(s)" if "count" in result else ""
-        lines.append(f"logprob {number(result['logprob'])}{parses}")
-    display.print_lines(lines)
-    for one in result.get("parses", ()):
-        display.print_lines(["", f"tree with logprob {number(one['logprob'])}"])
-        display.draw_tree(one["tree"])
-    if "prefix" in result:
-        rows = zip(map(number, result["prefix"]), result["tokens"], strict=True)
-        display.table(("prefix", "word"), rows)
-    if "chart" in result:
-        items = [
-            (j, item["origin"], item["step"], item["item"])
-            for j, column in enumerate(result["chart"])
-            for item in column
-        ]
-        display.table(("column", "origin", "step", "item"), items)
-    display.print_lines([""])
-
-
-def _explained(failure: Failure) -> str:
-    expected = ", ".join(one["token"] for one in failure["expected"][:10]) or "nothing"
-    return f"rejected at word {failure['position'] + 1}, {failure['token']}. Expected: {expected}"
 
 
 def next_(

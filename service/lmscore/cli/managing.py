@@ -8,7 +8,7 @@ import typer
 
 from lmscore.answers import Description, ExportFormat, versioned
 from lmscore.cli import display
-from lmscore.cli.session import AsJson, Url
+from lmscore.cli.common import AsJson, Url
 from lmscore.client.calls import Client
 
 Name = Annotated[str, typer.Argument(help="NAME or NAME@VERSION.")]

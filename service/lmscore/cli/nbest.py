@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from lmscore.answers import ScoreKind
-from lmscore.cli.session import read_text
+from lmscore.cli.inputs import read_text
 from lmscore.errors import InvalidError, quoted
 
 Utterances = list[dict[str, Any]]

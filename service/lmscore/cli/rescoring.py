@@ -10,8 +10,9 @@ from rich.console import Console
 from lmscore.answers import ErrorCounts, ErrorRates, ScoreKind, error_rates, versioned
 from lmscore.cli import display
 from lmscore.cli.batches import in_batches, joined
+from lmscore.cli.common import AsJson, Encoding, Model, Url, given
+from lmscore.cli.inputs import STANDARD_INPUT
 from lmscore.cli.nbest import Files, read_lists
-from lmscore.cli.session import STANDARD_INPUT, AsJson, Encoding, Model, Url, given
 from lmscore.client.calls import Client
 
 Lists = Annotated[

@@ -47,16 +47,16 @@ def serve(
             typer.echo(place + one["msg"].removeprefix("Value error, "), err=True)
         raise typer.Exit(2) from None
 
-    from lmscore.api import server
+    from lmscore.server import master
     from lmscore.training.demo import train_missing
 
-    server.serve(settings, lambda: train_missing(demo, settings) if demo else None)
+    master.serve(settings, lambda: train_missing(demo, settings) if demo else None)
 
 
 def compile_() -> None:
     """Compile the kernels now, so that the first start is quick."""
     from lmscore.api.logs import configure_logs
-    from lmscore.api.warmup import warm_up
+    from lmscore.server.warmup import warm_up
 
     configure_logs()
     warm_up()

@@ -11,8 +11,9 @@ import typer
 
 from lmscore.answers import Job, SmoothingName, TokenizerName
 from lmscore.cli import display
+from lmscore.cli.common import AsJson, Encoding, Url, given
+from lmscore.cli.inputs import STANDARD_INPUT, seekable
 from lmscore.cli.managing import show_description
-from lmscore.cli.session import STANDARD_INPUT, AsJson, Encoding, Url, given, seekable
 from lmscore.client.calls import Client
 from lmscore.client.options import MixedPart
 from lmscore.errors import InvalidError
@@ -98,10 +99,8 @@ def train(
             file.seek(0)
             watched = bars.wrap_file(file, size, description=f"Sending {field}")  # type: ignore[arg-type]
             fields.setdefault(field, []).append(watched)
-        job, bar = (
-            client.start_training(idempotency_key=idempotency_key, **fields),
-            bars.add_task("Training", total=1),
-        )
+        job = client.start_training(idempotency_key=idempotency_key, **fields)
+        bar = bars.add_task("Training", total=1)
 
         def report(job: Job) -> None:
             bars.update(bar, completed=job["progress"], description=job["stage"].capitalize())

@@ -1,14 +1,9 @@
 """One method for each endpoint."""
 
-import gzip
-import io
 import os
-import secrets
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
-from types import SimpleNamespace
 from typing import IO, Any, Self, Unpack, cast
 from urllib.parse import quote
 
@@ -17,6 +12,7 @@ import orjson
 
 from lmscore import answers
 from lmscore.client import options
+from lmscore.client.files import uploads, writing
 from lmscore.errors import (
     BusyError,
     InvalidError,
@@ -157,7 +153,7 @@ class Client:
         """
         query = {"format": format} if format else {}
         answer = self._answer("GET", f"{_path(model)}/export", params=query)
-        with answer as response, _writing(to) as file:
+        with answer as response, writing(to) as file:
             for piece in response.iter_bytes():
                 file.write(piece)
                 report(len(piece))
@@ -189,7 +185,7 @@ class Client:
             files = [
                 (name, upload)
                 for name, source in sources.items()
-                for upload in _uploads(name, source, encoding, opened)
+                for upload in uploads(name, source, encoding, opened)
             ]
             data = {
                 name: value if isinstance(value, str) else _json(value)
@@ -241,42 +237,3 @@ def _listed(given: Any) -> list[Any]:
 
 def _path(model: str) -> str:
     return "/models/" + quote(model, "@").replace(".", "%2E")  # so that ".." stays a name
-
-
-def _uploads(
-    field: str, source: list[Any], encoding: str, opened: ExitStack
-) -> Iterator[tuple[str, IO[bytes] | bytes]]:
-    if texts := [one for one in source if isinstance(one, str)]:
-        lines = texts if len(source) == 1 else (" ".join(text.splitlines()) for text in texts)
-        yield field, "\n".join(lines).encode(encoding)
-    for one in source:
-        if isinstance(one, os.PathLike):
-            yield Path(one).name, opened.enter_context(Path(one).open("rb"))  # noqa: SIM115
-        elif not isinstance(one, str):
-            # httpx would announce the size on disk, which is not what gzip.open() gives.
-            unpacks = hasattr(one, "peek") and not isinstance(
-                one, io.BufferedReader | io.BufferedRandom
-            )
-            file: Any = SimpleNamespace(read=one.read) if unpacks else one
-            yield Path(str(getattr(one, "name", ""))).name or field, file
-
-
-@contextmanager
-def _writing(to: os.PathLike[str] | str | IO[bytes]) -> Iterator[IO[bytes]]:
-    if not isinstance(to, str | os.PathLike):
-        yield to
-    elif Path(to).exists() and not Path(to).is_file():  # a pipe or a device
-        with Path(to).open("wb") as file:
-            yield file
-    else:
-        target, zipped = Path(to).resolve(), Path(to).suffix == ".gz"
-        partial = target.with_name(f"{target.name}.{secrets.token_hex(4)}.part")
-        try:
-            with gzip.open(partial, "wb", 3) if zipped else partial.open("wb") as file:
-                yield cast(IO[bytes], file)
-            partial.replace(target)
-        except OSError as error:
-            error.filename = os.fspath(to)
-            raise
-        finally:
-            partial.unlink(missing_ok=True)

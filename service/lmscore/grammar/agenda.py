@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lmscore.kernels import VECTOR_BYTES, Array, inline, lanes_between, lowest_bit, unsigned
+from lmscore.kernels import VECTOR_BYTES, Array, inline, unsigned
+from lmscore.kernels.intrinsics import lanes_between, lowest_bit
 
 BLOCK = VECTOR_BYTES
 

@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lmscore.errors import LimitError, past_limit
-from lmscore.kernels import Array, deadline_in, inline, signed, unsigned
+from lmscore.kernels import Array, inline, signed, unsigned
+from lmscore.kernels.intrinsics import deadline_in
 
 NONE = 0xFFFFFFFF
 # What a kernel returns.

@@ -27,7 +27,8 @@ from lmscore.grammar.closure import BEST
 from lmscore.grammar.compiled import CompiledGrammar
 from lmscore.grammar.graphs import Graph, sorted_graph
 from lmscore.grammar.semiring import represent, times, zero
-from lmscore.kernels import Array, clock, inline, kernel, signed, unsigned
+from lmscore.kernels import Array, inline, kernel, signed, unsigned
+from lmscore.kernels.intrinsics import clock
 
 MAX_TREE_STEPS = 4_000_000
 # A tree lists its nonterminals in preorder, and these: a leaf, and the end of some or no children.

@@ -2,7 +2,8 @@
 
 Predicted items are never stored. A column only lists the nonterminals predicted there, and a rule
 enters the chart when its first symbol is finished. An item is kept only if the next word can carry
-it on, so right recursion is completed once, at its end, and takes linear time.
+it on, so right recursion is completed once, at its end, and takes linear time. room.py
+rules out more, by the words after that.
 """
 
 from typing import Any, NamedTuple
@@ -30,7 +31,8 @@ from lmscore.grammar.chart import (
 from lmscore.grammar.compiled import WEIGHT, Network, Weights
 from lmscore.grammar.graphs import reach
 from lmscore.grammar.semiring import LARGEST, SMALLEST, larger, plus, times, zero
-from lmscore.kernels import Array, clock, inline, kernel, lowest_bit, prefetch, signed, unsigned
+from lmscore.kernels import Array, inline, kernel, signed, unsigned
+from lmscore.kernels.intrinsics import clock, lowest_bit, prefetch
 
 # What may stand in for the next word.
 SENTENCE_END, ANY_WORD = -1, -2
@@ -185,31 +187,11 @@ def _store_cell(
     """Move the sums into the chart. Returns a status and the number of symbols awaited."""
     used = chart.columns[j + 1]
     predicted = index_predictions(chart, origin, scratch.places)
-    first = count = signed(used["items"])
-    node = take_lowest(scratch.touched, 0, network.first_waiting)
-    while node >= 0:
-        if count == len(chart.items):
-            return OUT_OF_SPACE, awaited
-        if _store_item(network, weights, chart, scratch, node, predicted, j, count):
-            _step_within_cell(network, weights, chart, scratch, node, count, j)
-            if predicted[0] <= scratch.places[node] < predicted[1]:
-                _schedule(
-                    chart, scratch, chart.predictions[scratch.places[node]]["groups"], j, count
-                )
-            count += 1
-        node = take_lowest(scratch.touched, node, network.first_waiting)
-
-    middle, block = count, next_block(scratch.touched, network.first_waiting // BLOCK)
-    while block >= 0:
-        if count + BLOCK > len(chart.items):
-            return OUT_OF_SPACE, awaited
-        bits = take_block(scratch.touched, block)
-        while bits:
-            node = block * BLOCK + lowest_bit(bits)
-            bits &= bits - 1
-            count += _store_item(network, weights, chart, scratch, node, predicted, j, count)
-        block = next_block(scratch.touched, block)
-
+    first = signed(used["items"])
+    middle = _store_finished(network, weights, chart, scratch, predicted, j, first)
+    count = _store_waiting(network, weights, chart, scratch, predicted, j, middle)
+    if count + BLOCK > len(chart.items):
+        return OUT_OF_SPACE, awaited
     if count == first:
         return DONE, awaited
     if used["cells"] == len(chart.cells) or used["groups"] + count - middle > len(chart.groups):
@@ -223,6 +205,50 @@ def _store_cell(
     if weights.checked and not _in_range(chart, first, count):
         return OUT_OF_RANGE, awaited
     return DONE, _form_groups(network, chart, scratch, used["cells"] - 1, awaited)
+
+
+@inline
+def _store_finished(
+    network: Network,
+    weights: Weights,
+    chart: Chart,
+    scratch: _Scratch,
+    predicted: tuple[int, int],
+    j: int,
+    count: int,
+) -> int:
+    """Finished symbols and skipping states, each before the nodes that it leads to."""
+    node = take_lowest(scratch.touched, 0, network.first_waiting)
+    while node >= 0 and count < len(chart.items):
+        if _store_item(network, weights, chart, scratch, node, predicted, j, count):
+            _step_within_cell(network, weights, chart, scratch, node, count, j)
+            place = scratch.places[node]
+            if predicted[0] <= place < predicted[1]:
+                _schedule(chart, scratch, chart.predictions[place]["groups"], j, count)
+            count += 1
+        node = take_lowest(scratch.touched, node, network.first_waiting)
+    return count
+
+
+@inline
+def _store_waiting(
+    network: Network,
+    weights: Weights,
+    chart: Chart,
+    scratch: _Scratch,
+    predicted: tuple[int, int],
+    j: int,
+    count: int,
+) -> int:
+    block = next_block(scratch.touched, network.first_waiting // BLOCK)
+    while block >= 0 and count + BLOCK <= len(chart.items):
+        bits = take_block(scratch.touched, block)
+        while bits:
+            node = block * BLOCK + lowest_bit(bits)
+            bits &= bits - 1
+            count += _store_item(network, weights, chart, scratch, node, predicted, j, count)
+        block = next_block(scratch.touched, block)
+    return count
 
 
 @inline

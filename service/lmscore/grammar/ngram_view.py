@@ -12,7 +12,7 @@ from lmscore.errors import InvalidError, past_limit
 from lmscore.grammar.rules import Grammar, Rule, Symbol, Word
 from lmscore.kernels import Array
 from lmscore.ngram.model import NgramModel
-from lmscore.text.vocabulary import END, START
+from lmscore.text.vocabulary import END, SPACE_WORD, START
 
 History = tuple[int, ...]  # () before the first word
 START_SYMBOL = "S"
@@ -49,7 +49,7 @@ def _grammar(model: NgramModel, steps: dict[tuple[History, History | None], floa
 
     def name(history: History) -> str:
         if history not in names:
-            label = "_".join(["V", *(words[i].replace(" ", "<space>") for i in history)])
+            label = "_".join(["V", *(words[i].replace(" ", SPACE_WORD) for i in history)])
             # "a_b c" and "a b_c" have the same label.
             names[history] = f"{label} {len(names)}" if label in labels else label
             labels[names[history]] = label

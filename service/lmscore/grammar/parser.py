@@ -25,10 +25,10 @@ from lmscore.grammar.room import Room
 from lmscore.grammar.rules import Grammar
 from lmscore.grammar.semiring import represent
 from lmscore.kernels import Array, kernel
-from lmscore.text.vocabulary import END
+from lmscore.text.vocabulary import END, SPACE_WORD
 
 Count = int | float | Literal["infinite"]
-_ESCAPES = str.maketrans({"(": "-LRB-", ")": "-RRB-", " ": "<space>"})
+_ESCAPES = str.maketrans({"(": "-LRB-", ")": "-RRB-", " ": SPACE_WORD})
 _LABEL_ESCAPES = _ESCAPES | str.maketrans({"{": "{{", "}": "}}"})
 
 

@@ -18,7 +18,8 @@ from lmscore.grammar.earley import ANY_WORD, Sentence
 from lmscore.grammar.graphs import Graph, inverse, sorted_graph, topological_order
 from lmscore.grammar.semiring import LARGEST, SMALLEST, one, plus, represent, times, zero
 from lmscore.grammar.trie import mass_to_come, total_mass
-from lmscore.kernels import Array, clock, inline, kernel
+from lmscore.kernels import Array, inline, kernel
+from lmscore.kernels.intrinsics import clock
 
 
 class LeftCorners(NamedTuple):

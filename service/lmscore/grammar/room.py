@@ -10,7 +10,8 @@ import numpy as np
 from lmscore.grammar.closure import BEST
 from lmscore.grammar.compiled import CompiledGrammar
 from lmscore.grammar.graphs import Graph, reach
-from lmscore.kernels import Array, highest_bit, kernel, signed
+from lmscore.kernels import Array, kernel, signed
+from lmscore.kernels.intrinsics import highest_bit
 
 # So many of the last words have a bit each. Before them, any symbol is taken to be possible.
 _WINDOW = 61

@@ -1,33 +1,27 @@
 """P(w | history) as a weighted sum of the parts' probabilities, over one vocabulary."""
 
 from collections.abc import Sequence
-from typing import Protocol
 
 import numpy as np
 
 from lmscore.kernels import Array
-from lmscore.model import TokenScores
+from lmscore.model import Predictor, TokenScores
 from lmscore.text.encoding import Batch, Encoder, one_sentence
 from lmscore.text.vocabulary import START
 
 
-class Part(Protocol):
-    """A language model that takes and gives the mixture's word ids."""
-
-    parses: bool
-    rejects: bool
-    memory: int | None
-
-    def score(self, batch: Batch, context: Array | None) -> TokenScores: ...
-
-    def next_logprobs(self, context: Array) -> Array: ...
-
-
 class Mixture:
     def __init__(
-        self, encoder: Encoder, parts: Sequence[Part], weights: Array, groups: Array | None = None
+        self,
+        encoder: Encoder,
+        parts: Sequence[Predictor],
+        weights: Array,
+        groups: Array | None = None,
     ) -> None:
-        """weights[k, g] is part k's weight after a word whose entry in `groups` is g."""
+        """The parts use the encoder's ids.
+
+        weights[k, g] is part k's weight after a word whose entry in `groups` is g.
+        """
         self.encoder, self.parts, self.weights = encoder, parts, weights
         self._groups = np.zeros(len(encoder.vocabulary), np.uint8) if groups is None else groups
         self.parses = any(part.parses for part in parts)
@@ -70,7 +64,7 @@ class Mixture:
         return logprobs, present
 
 
-def _accepts(part: Part, context: Array | None) -> bool:
+def _accepts(part: Predictor, context: Array | None) -> bool:
     if context is None or not len(context):
         return True
     return bool(part.score(one_sentence(context), context[:0]).logprobs[-2] > -np.inf)

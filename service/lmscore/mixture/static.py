@@ -9,9 +9,9 @@ import numpy as np
 from lmscore.kernels import Array
 from lmscore.mixture.model import Mixture
 from lmscore.mixture.union import UnionPart
+from lmscore.ngram.building import build_table
 from lmscore.ngram.levels import BackoffModel, Level, ngram_words
 from lmscore.ngram.model import NgramModel, score_ngrams
-from lmscore.ngram.table import build_table
 from lmscore.text.vocabulary import START
 
 _ROWS_AT_ONCE = 1 << 18

@@ -6,7 +6,8 @@ n-gram. So each order costs one counting sort, with no hashing and no comparison
 
 import numpy as np
 
-from lmscore.kernels import AHEAD, Array, kernel, prefetch
+from lmscore.kernels import AHEAD, Array, kernel
+from lmscore.kernels.intrinsics import prefetch
 from lmscore.ngram.counts import CountLevel, Counts, sorted_words, unigram_level
 from lmscore.ngram.merging import merge_all
 from lmscore.ngram.scattered import gather, tally

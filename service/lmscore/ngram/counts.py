@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lmscore.kernels import AHEAD, Array, kernel, prefetch
+from lmscore.kernels import AHEAD, Array, kernel
+from lmscore.kernels.intrinsics import prefetch
 from lmscore.text.vocabulary import END, MARKERS, START
 
 

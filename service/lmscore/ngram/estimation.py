@@ -5,7 +5,8 @@ from itertools import compress
 
 import numpy as np
 
-from lmscore.kernels import AHEAD, Array, inline, kernel, prefetch
+from lmscore.kernels import AHEAD, Array, inline, kernel
+from lmscore.kernels.intrinsics import prefetch
 from lmscore.ngram.counts import Counts, link_levels
 from lmscore.ngram.levels import BackoffModel, Level
 from lmscore.ngram.smoothers import Shares, Smoothing

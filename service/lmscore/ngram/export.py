@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lmscore.kernels import AHEAD, Array, inline, kernel, prefetch, signed, unsigned
+from lmscore.kernels import AHEAD, Array, inline, kernel, signed, unsigned
+from lmscore.kernels.intrinsics import prefetch
 from lmscore.ngram.counts import Counts, Links, link_levels
 from lmscore.ngram.levels import BackoffModel, ngram_words
 from lmscore.text.spans import NEWLINE
-from lmscore.text.vocabulary import Vocabulary, WordTable
+from lmscore.text.vocabulary import SPACE_WORD, Vocabulary, WordTable
 
-SPACE_WORD = "<space>"  # how a character model's space is written
+_SPACE, _TAB, _MINUS, _POINT, _ZERO = b" \t-.0"
 _LINES_PER_PIECE = 1 << 15
 _NUMBER_WIDTH = 24
 _DECIMALS = 10**7  # all that a float32 holds
@@ -74,18 +75,18 @@ def _lines(
 @inline
 def _write_number(text: Array, at: int, number: float) -> int:
     scaled = signed(abs(number) * _DECIMALS + 0.5)
-    text[at] = 45  # a minus, which is overwritten unless it is needed
+    text[at] = _MINUS  # which is overwritten unless it is needed
     at += number < 0 and scaled > 0
     whole, fraction, length = scaled // _DECIMALS, scaled % _DECIMALS, 1
     while whole >= 10**length:
         length += 1
     for place in range(length - 1, -1, -1):
-        text[at + place], whole = 48 + whole % 10, whole // 10
+        text[at + place], whole = _ZERO + whole % 10, whole // 10
     at += length
-    text[at] = 46
+    text[at] = _POINT
     at += fraction > 0
     while fraction:
-        text[at], fraction = 48 + fraction * 10 // _DECIMALS, fraction * 10 % _DECIMALS
+        text[at], fraction = _ZERO + fraction * 10 // _DECIMALS, fraction * 10 % _DECIMALS
         at += 1
     return at
 
@@ -98,15 +99,15 @@ def _write_lines(
     for line in range(len(words) // order):
         if len(before):
             at = _write_number(text, at, before[line]) + 1
-            text[at - 1] = 9
+            text[at - 1] = _TAB
         for i in range(line * order, (line + 1) * order):
             prefetch(spelling.text, spelling.offsets[words[min(i + AHEAD, len(words) - 1)]])
             for letter in range(spelling.offsets[words[i]], spelling.offsets[words[i] + 1]):
                 text[unsigned(at)] = spelling.text[unsigned(letter)]
                 at += 1
-            text[at - 1] = 32
+            text[at - 1] = _SPACE
         if len(after):
-            text[at - 1] = 9
+            text[at - 1] = _TAB
             at = _write_number(text, at, after[line]) + 1
         text[at - 1] = NEWLINE
     return at

@@ -9,16 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lmscore.kernels import (
-    Array,
-    choose,
-    inline,
-    lowest_bit,
-    prefetch,
-    request_kernel,
-    signed,
-    unsigned,
-)
+from lmscore.kernels import Array, inline, request_kernel, signed, unsigned
+from lmscore.kernels.intrinsics import choose, lowest_bit, prefetch
 from lmscore.model import TokenScores
 from lmscore.ngram.table import (
     BACKOFF,

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lmscore.errors import LimitError
-from lmscore.kernels import AHEAD, Array, inline, kernel, prefetch, signed
+from lmscore.kernels import AHEAD, Array, inline, kernel, signed
+from lmscore.kernels.intrinsics import prefetch
 from lmscore.ngram.counts import CountLevel, Counts, sorted_words
 from lmscore.text.vocabulary import Vocabulary
 

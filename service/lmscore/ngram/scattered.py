@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from lmscore.kernels import AHEAD, Array, kernel, prefetch
+from lmscore.kernels import AHEAD, Array, kernel
+from lmscore.kernels.intrinsics import prefetch
 
 
 def gather(values: Array, indices: Array) -> Array:

@@ -1,4 +1,4 @@
-"""The scoring table's layout, and how it is built.
+"""The scoring table's layout, and how a word is found in it.
 
 Each context owns a small hash table, its region, of the words seen after it. So a key is just a
 word id, matches are exact, a look-up is one cache miss, and a context's followers lie together.
@@ -12,28 +12,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lmscore.errors import LimitError
-from lmscore.kernels import (
-    AHEAD,
-    VECTOR_BYTES,
-    Array,
-    choose,
-    inline,
-    kernel,
-    lanes_between,
-    lowest_bit,
-    prefetch,
-    signed,
-    unsigned,
-)
-from lmscore.ngram.levels import BackoffModel, Level
-from lmscore.ngram.scattered import gather, tally
+from lmscore.kernels import VECTOR_BYTES, Array, inline, signed, unsigned
+from lmscore.kernels.intrinsics import choose, lanes_between, lowest_bit, prefetch
 
 WORD, LOGPROB, BACKOFF, REGION = range(4)
-FREE = NOT_FOUND = 0xFFFFFFFF
+FREE = 0xFFFFFFFF
 # Cells that are compared at once. A region no larger than that needs no free slots.
 LANES = VECTOR_BYTES // 4
-_MAX_LEVEL_SIZE = 2_000_000_000
 
 
 class Table(NamedTuple):
@@ -104,124 +89,3 @@ def fetch(cells: Array, region: int, size: int, width: int, word: int) -> Any:
     prefetch(cells, cell)
     prefetch(cells, cell + LANES - 1)
     return cell
-
-
-def build_table(model: BackoffModel) -> Table:
-    builder = TableBuilder(model.sizes)
-    for level in model.levels:
-        builder.add(level)
-    return builder.table
-
-
-class TableBuilder:
-    def __init__(self, sizes: list[int]) -> None:
-        """`sizes` may overstate the levels: pages that are never written take no memory."""
-        if max(sizes) > _MAX_LEVEL_SIZE:
-            raise LimitError(
-                f"A model holds at most {_MAX_LEVEL_SIZE:,} n-grams of one order. Use `prune`."
-            )
-        self._cells = np.empty(sum(8 * size + 48 for size in sizes), np.uint32)
-        self._bases = np.zeros(len(sizes), np.int64)
-        self._levels = self._used = 0
-        self._slots = np.empty(0, np.uint32)  # of the n-grams of the last level added
-        self._slot_count = 0
-        self._indices: Array | None = None  # of the n-gram in each of those slots
-        self.duplicate: int | None = None  # an n-gram of that level that was given twice
-
-    @property
-    def table(self) -> Table:
-        return Table(self._cells[: self._used + LANES], self._bases)
-
-    def add(self, level: Level) -> None:
-        k, base = self._levels, self._used
-        self._bases[k], width = base, 2 if k == len(self._bases) - 1 else 4
-        if k == 0:
-            owners, slot_count = level.context, len(level.word)
-        else:
-            owners = gather(self._slots, level.context)
-            followers = np.zeros(self._slot_count + 1, np.uint32)
-            tally(owners, followers)
-            slot_count = _lay_out_regions(self._cells, self._bases[k - 1], followers, width)
-        # One slot more marks where the last region ends. Levels start on a cache line.
-        self._used += -(-(slot_count + 1) * width // 16) * 16
-        self._cells[base : self._used + LANES] = FREE
-        self._slots, self._slot_count = np.empty_like(level.word), slot_count
-        duplicate = _insert(self._cells, self._bases, k, level, owners, self._slots)
-        self.duplicate = duplicate if duplicate >= 0 else None
-        self._levels += 1
-        self._indices = None
-
-    def indices_of(self, ngrams: Array) -> Array:
-        """Each row's index in the last level added, or NOT_FOUND."""
-        if self._indices is None:
-            self._indices = np.empty(self._slot_count, np.uint32)
-            self._indices[self._slots] = np.arange(len(self._slots), dtype=np.uint32)
-        found, regions, sizes = np.empty((3, len(ngrams)), np.int64)
-        columns, indices = ngrams.T.copy(), np.empty(len(ngrams), np.uint32)
-        _locate(*self.table, columns, found, regions, sizes, self._indices, indices)
-        return indices
-
-
-@kernel
-def _locate(
-    cells: Array,
-    bases: Array,
-    columns: Array,
-    found: Array,
-    regions: Array,
-    sizes: Array,
-    index_in_slot: Array,
-    indices: Array,
-) -> None:
-    last = len(found) - 1
-    for i in range(last + 1):
-        found[i] = 4 * columns[0, i]
-    for level in range(1, len(columns)):
-        for i in range(last + 1):
-            prefetch(cells, found[min(i + AHEAD, last)] + 4 + REGION)
-            regions[i], sizes[i] = region_of(cells, bases[level], 4, max(found[i], 0))
-            sizes[i] *= found[i] >= 0
-        words = columns[level]
-        for i in range(last + 1):
-            soon = min(i + AHEAD, last)
-            fetch(cells, regions[soon], sizes[soon], 4, words[soon])
-            found[i] = find(cells, regions[i], sizes[i], 4, words[i])
-    base = bases[len(columns) - 1]
-    for i in range(last + 1):
-        prefetch(index_in_slot, found[min(i + AHEAD, last)] - base >> 2)
-        indices[i] = index_in_slot[found[i] - base >> 2] if found[i] >= 0 else NOT_FOUND
-
-
-@kernel
-def _lay_out_regions(cells: Array, base: int, followers: Array, width: int) -> int:
-    used = 0
-    for slot in range(len(followers)):
-        cells[base + 4 * slot + REGION] = used
-        count = followers[slot]
-        used += count + (count if count * width > LANES else 0)
-    return used
-
-
-@kernel
-def _insert(cells: Array, bases: Array, k: int, level: Level, owners: Array, slots: Array) -> int:
-    width, last = slot_width(bases, k), len(slots) - 1
-    for i in range(last + 1):
-        word = level.word[i]
-        if k == 0:
-            cell = word * width
-        else:
-            # An ARPA file's n-grams come in any order, so both steps miss the cache.
-            prefetch(cells, bases[k - 1] + 4 * owners[min(i + 2 * AHEAD, last)])
-            soon = min(i + AHEAD, last)
-            region, size = region_of(cells, bases[k], width, bases[k - 1] + 4 * owners[soon])
-            fetch(cells, region, size, width, level.word[soon])
-            region, size = region_of(cells, bases[k], width, bases[k - 1] + 4 * owners[i])
-            cell = probe(cells, region, size, width, word)
-        if cells[cell + WORD] != FREE:
-            return i
-        cells[cell + WORD] = word
-        cells[cell + LOGPROB] = np.float32(level.logprob[i]).view(np.uint32)
-        if width == 4:
-            cells[cell + BACKOFF] = np.float32(level.backoff[i]).view(np.uint32)
-        slots[i] = cell - bases[k] >> width // 2
-    return -1

@@ -53,9 +53,8 @@ def measure(
     spoken = without_fillers(lists.texts, model.encoder.knows)
     scores = score_sentences(model, spoken, context, end, max_words)
     bonuses = boost_sums(spoken, boosts, model.encoder.tokenizer)
-    return Terms(
-        lists.scores, scores.logprobs, scores.unknown, scores.words, bonuses
-    ), scores.totals
+    terms = Terms(lists.scores, scores.logprobs, scores.unknown, scores.words, bonuses)
+    return terms, scores.totals
 
 
 def weigh(terms: Terms, offsets: Array, weights: Weights) -> Weighed:

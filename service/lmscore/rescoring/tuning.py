@@ -11,18 +11,24 @@ import numpy as np
 import scipy.optimize
 
 from lmscore.answers import Weights
+from lmscore.errors import InvalidError
 from lmscore.kernels import Array
 from lmscore.rescoring.error_rate import WordErrors
 from lmscore.rescoring.lists import Lists
 from lmscore.rescoring.ranking import Terms, default_weights, weigh
 
-ENOUGH_UTTERANCES = 200
+_ENOUGH_UTTERANCES = 200
 # How far apart, in nats, the totals of a list are stretched to make its posteriors.
 _SHARPNESS = 10.0
 _MAX_PENALTY = 30.0
+_NOTHING: Weights = {"lm_weight": 0.0, "unknown_penalty": 0.0, "word_bonus": 0.0}
 
 
 def tune(lists: Lists, terms: Terms, errors: WordErrors) -> Weights:
+    if not lists.texts:
+        raise InvalidError("hypotheses: every list is empty. Send at least one hypothesis.")
+    if not errors.reference_words:
+        raise InvalidError("The references hold no words, so there is no error rate to lower.")
     owners = lists.owners
     scale = _spread(terms.scores, owners) / (_spread(terms.logprobs, owners) or 1)
     bonus_scale = scale or 1.0
@@ -61,7 +67,18 @@ def tune(lists: Lists, terms: Terms, errors: WordErrors) -> Weights:
     return min(candidates if lists.kind == "none" else [*candidates, _NOTHING.copy()], key=count)
 
 
-_NOTHING: Weights = {"lm_weight": 0.0, "unknown_penalty": 0.0, "word_bonus": 0.0}
+def warnings(lists: Lists, weights: Weights) -> list[str]:
+    found = []
+    if (utterances := len(lists.offsets) - 1) < _ENOUGH_UTTERANCES:
+        found.append(
+            f"{utterances} utterances are too few to trust these weights. "
+            f"Tune on at least {_ENOUGH_UTTERANCES}."
+        )
+    if lists.kind == "none":
+        found.append('Without scores the order of a list is ignored. Send score_kind "rank".')
+    elif not weights["lm_weight"]:
+        found.append("The model does not help on these lists, so its weight is zero.")
+    return found
 
 
 def _spread(values: Array, owners: Array) -> float:

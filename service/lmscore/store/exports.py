@@ -5,7 +5,7 @@ from itertools import chain, islice
 from typing import NamedTuple, cast
 
 from lmscore.answers import versioned
-from lmscore.classes.model import write_classes
+from lmscore.classes.export import write_classes
 from lmscore.errors import InvalidError
 from lmscore.grammar.ngram_view import full_grammar
 from lmscore.grammar.writing import write_grammar

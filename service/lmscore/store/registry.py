@@ -68,6 +68,9 @@ class Registry:
             return self._refresh(reference, None)
         if now - entry.checked < LEASE_SECONDS:
             return entry.loaded
+        return self._refresh_if_possible(reference, entry)
+
+    def _refresh_if_possible(self, reference: str, entry: _Entry) -> Loaded:
         name = entry.loaded.description["model"]
         try:
             if name not in self._stalled:
@@ -82,7 +85,7 @@ class Registry:
                 self._stop_asking(name)
         if not entry.pinned:
             return Loaded(entry.loaded.model, entry.loaded.description, (_STORE_DOWN,))
-        entry.checked = now
+        entry.checked = time.monotonic()
         return entry.loaded
 
     def forget(self, name: str) -> None:

@@ -5,8 +5,17 @@ import unicodedata
 import numpy as np
 import regex
 
-from lmscore.kernels import VECTOR_BYTES, Array, lanes_between, lowest_bit, request_kernel, unsigned
-from lmscore.text.spans import CLASSIFIED, PADDING, character_at, padded_bytes, read_only
+from lmscore.kernels import VECTOR_BYTES, Array, request_kernel, unsigned
+from lmscore.kernels.intrinsics import lanes_between, lowest_bit
+from lmscore.text.spans import (
+    CAPITAL_A,
+    CAPITAL_Z,
+    CLASSIFIED,
+    PADDING,
+    character_at,
+    padded_bytes,
+    read_only,
+)
 
 _PLAIN_FORMS = {"’": "'", "‘": "'", "ʼ": "'", "‐": "-", "‑": "-", "\u00ad": "", "\ufeff": ""}
 # What combines with the character before it; and the one capital whose small form depends on place.
@@ -53,7 +62,7 @@ def _fold_each(text: Array, table: Array, folded: Array) -> int:
     while True:
         for offset in range(VECTOR_BYTES):  # what follows the ASCII is overwritten
             byte = text[unsigned(at + offset)]
-            folded[unsigned(length + offset)] = byte + 32 * (65 <= byte <= 90)
+            folded[unsigned(length + offset)] = byte + 32 * (CAPITAL_A <= byte <= CAPITAL_Z)
         if at == len(text) - PADDING:
             return length + PADDING
         run = min(lowest_bit(lanes_between(text, at, 128, 255)), len(text) - PADDING - at)

@@ -5,19 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lmscore.kernels import (
-    VECTOR_BYTES,
-    Array,
-    eight_bytes,
-    inline,
-    lanes_between,
-    lowest_bit,
-    request_kernel,
-    signed,
-    unsigned,
-)
+from lmscore.kernels import VECTOR_BYTES, Array, inline, request_kernel, signed, unsigned
+from lmscore.kernels.intrinsics import eight_bytes, lanes_between, lowest_bit
 
-NEWLINE = ord("\n")
+NEWLINE, _ZERO, _NINE, _A, _Z, CAPITAL_A, CAPITAL_Z = b"\n09azAZ"
 # Tokens are read many bytes at a time, so the text goes on a little past its end.
 PADDING = VECTOR_BYTES
 
@@ -115,16 +106,15 @@ def character_at(text: Array, at: int) -> tuple[Any, int]:
 
 @inline
 def _is_digit(byte: int) -> bool:
-    return 0x30 <= byte <= 0x39
+    return _ZERO <= byte <= _NINE
 
 
 @inline
 def _worth_a_look(text: Array, block: int) -> int:
     """A bit for each byte that starts a character other than an ASCII letter or digit."""
-    letters = lanes_between(text, block, 0x61, 0x7A) | lanes_between(text, block, 0x41, 0x5A)
-    return ~(
-        letters | lanes_between(text, block, 0x30, 0x39) | lanes_between(text, block, 128, 191)
-    )
+    letters = lanes_between(text, block, _A, _Z) | lanes_between(text, block, CAPITAL_A, CAPITAL_Z)
+    continuations = lanes_between(text, block, 0x80, 0xBF)
+    return ~(letters | lanes_between(text, block, _ZERO, _NINE) | continuations)
 
 
 @request_kernel("text")

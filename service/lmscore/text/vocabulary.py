@@ -6,15 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lmscore.kernels import (
-    Array,
-    inline,
-    kernel,
-    prefetch,
-    request_kernel,
-    signed,
-    unsigned,
-)
+from lmscore.kernels import Array, inline, kernel, request_kernel, signed, unsigned
+from lmscore.kernels.intrinsics import prefetch
 from lmscore.pipeline import in_halves
 from lmscore.text.spans import (
     LINE_ROLES,
@@ -29,6 +22,7 @@ from lmscore.text.spans import (
 
 MARKERS = ("<unk>", "<s>", "</s>")
 UNKNOWN, START, END = range(3)
+SPACE_WORD = "<space>"  # how a character model's space is written in exports and trees
 # What a look-up gives for a token that is not in the table, and for a line break.
 ABSENT, LINE_END = 0xFFFFFFFF, 0xFFFFFFFE
 

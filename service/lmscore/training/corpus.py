@@ -9,7 +9,7 @@ from lmscore.answers import TokenizerName
 from lmscore.errors import InvalidError
 from lmscore.grammar.readers.jsgf import is_jsgf
 from lmscore.grammar.readers.text import ARROW
-from lmscore.ngram.arpa_sections import looks_like_arpa
+from lmscore.ngram.arpa.sections import looks_like_arpa
 from lmscore.ngram.counting import Counter
 from lmscore.ngram.counts import Counts
 from lmscore.pipeline import one_ahead

@@ -3,11 +3,10 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from lmscore.errors import InvalidError
-from lmscore.ngram.arpa_import import import_arpa
-from lmscore.ngram.export import SPACE_WORD
+from lmscore.ngram.arpa.importing import import_arpa
 from lmscore.store import contents
 from lmscore.store.derived import scoring_arrays
-from lmscore.text.vocabulary import MARKERS
+from lmscore.text.vocabulary import MARKERS, SPACE_WORD
 from lmscore.training.task import Draft, Task, new_manifest
 
 

@@ -25,7 +25,7 @@ def draft_mixture(task: Task) -> Draft:
     weights = _given_weights([part.weight for part in asked], task.has("held_out"))
     parts = [Stored(store, task.versions.manifest(parse_reference(one.model))) for one in asked]
     tokenizer = shared_tokenizer([part.description["tokenizer"] for part in parts])
-    check_size(parts)
+    _check_size(parts)
     pinned = [Reference(one.description["model"], one.description["version"]) for one in parts]
 
     task.stage = "estimating"
@@ -49,7 +49,7 @@ def draft_mixture(task: Task) -> Draft:
     return Draft(new_manifest("mixture", description, [segment]))
 
 
-def check_size(parts: list[Stored]) -> None:
+def _check_size(parts: list[Stored]) -> None:
     models = list(parts)
     for model in models:  # grows as it is read
         if len(models) > MAX_MODELS:

@@ -83,12 +83,7 @@ class TextTrainer:
         if classes:
             manifest["extras"] = task.stager.write(contents.from_classes(classes))
 
-        if task.has("held_out") and not (fits_lambda or fits_classes):
-            warnings.append("held_out was not used, since these options leave nothing to fit.")
-        if fits_classes and (not held or held.tokens < _ENOUGH_HELD_OUT):
-            warnings.append(
-                "The classes' weights are a guess. Send more `held_out` text to fit them."
-            )
+        warnings += _fitting_warnings(task.has("held_out"), held, fits_lambda, fits_classes)
         description["vocabulary_size"] = len(model.words) - len(MARKERS)
         description["words"], description["sentences"] = counts.running_words, counts.sentences
         description["ngrams"], description["warnings"] = model.sizes, warnings
@@ -148,6 +143,16 @@ class TextTrainer:
 
     def _stage(self, counts: Counts | None) -> list[Segment]:
         return [self._task.stager.write(contents.from_counts(counts))] if counts else []
+
+
+def _fitting_warnings(
+    was_sent: bool, held: Counts | None, fits_lambda: bool, fits_classes: bool
+) -> list[str]:
+    if was_sent and not (fits_lambda or fits_classes):
+        return ["held_out was not used, since these options leave nothing to fit."]
+    if fits_classes and (not held or held.tokens < _ENOUGH_HELD_OUT):
+        return ["The classes' weights are a guess. Send more `held_out` text to fit them."]
+    return []
 
 
 def _require_words(counts: Counts, field: str) -> Counts:

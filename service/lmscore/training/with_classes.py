@@ -1,8 +1,5 @@
 """The class models that go with a word model trained on text."""
 
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-
 import numpy as np
 
 from lmscore.answers import Description
@@ -24,8 +21,7 @@ def fit_classes(
     The classes must not have seen the held-out text either, or they would get too much weight.
     """
     sizes = description["classes"] = description["classes"] or suitable_sizes(training)
-    with ThreadPoolExecutor(2) as threads:
-        sets = list(threads.map(partial(induce, training), sizes[::-1]))[::-1]
+    sets = induce(training, sizes)
     unweighted = WordClasses(sets, np.ones((len(sets) + 1, GROUPS)))
     trial = (
         arrays if training is counts else derived.scoring_arrays(smoothed(training, description)[0])

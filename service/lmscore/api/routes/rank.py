@@ -1,5 +1,7 @@
 """/rank and /tune"""
 
+from typing import Any
+
 from flask import request
 
 from lmscore.answers import RankedUtterance, Ranking, Tuning, Weights, error_rates
@@ -9,11 +11,13 @@ from lmscore.api.results import ranked_lists
 from lmscore.api.schemas import ListsRequest, RankRequest, TuneRequest, Utterance
 from lmscore.api.service import Service
 from lmscore.errors import InvalidError
+from lmscore.kernels import Array
 from lmscore.rescoring import tuning
 from lmscore.rescoring.error_rate import WordErrors
 from lmscore.rescoring.lists import Lists, flatten
 from lmscore.rescoring.ranking import Terms, default_weights, measure, weigh
 from lmscore.scoring import unknown_word_warnings
+from lmscore.settings import Limits
 from lmscore.store.names import Reference
 from lmscore.store.registry import Loaded
 
@@ -34,26 +38,31 @@ def rank(service: Service, asked: RankRequest) -> Ranking:
     answer: Ranking = {**loaded.heading(warnings), "weights": weights}  # type: ignore[typeddict-item]
     if asked.utterances is None:
         answer["results"] = results[0]
-        return answer
-
-    answer["utterances"] = []
-    for utterance, own in zip(utterances, results, strict=True):
-        ranked: RankedUtterance = {"id": utterance.get("id"), "results": own}
-        if "meta" in utterance:
-            ranked["meta"] = utterance["meta"]
-        answer["utterances"].append(ranked)
-    references = [utterance.get("reference") for utterance in utterances]
-    if references.count(None) < len(references):
-        answer["word_errors"] = counts = WordErrors(
-            lists, references, service.settings.max_sentence_words
-        ).counts(weighed.keys)
-        if counts["reference_words"]:
-            answer["wer"] = error_rates(counts)
-        if missing := references.count(None):
-            answer["warnings"].append(
-                f"`wer` leaves out {missing:,} utterance(s) with no reference."
-            )
+    else:
+        answer["utterances"] = list(map(_ranked_utterance, utterances, results))
+        _add_word_errors(answer, utterances, lists, weighed.keys, service.settings)
     return answer
+
+
+def _ranked_utterance(utterance: Utterance, results: Any) -> RankedUtterance:
+    ranked: RankedUtterance = {"id": utterance.get("id"), "results": results}
+    if "meta" in utterance:
+        ranked["meta"] = utterance["meta"]
+    return ranked
+
+
+def _add_word_errors(
+    answer: Ranking, utterances: list[Utterance], lists: Lists, keys: Array, limits: Limits
+) -> None:
+    references = [utterance.get("reference") for utterance in utterances]
+    if (missing := references.count(None)) == len(references):
+        return
+    counts = WordErrors(lists, references, limits.max_sentence_words).counts(keys)
+    answer["word_errors"] = counts
+    if counts["reference_words"]:
+        answer["wer"] = error_rates(counts)
+    if missing:
+        answer["warnings"].append(f"`wer` leaves out {missing:,} utterance(s) with no reference.")
 
 
 @endpoint("POST", "/tune", Access.SCORE, TuneRequest, answers={200: Tuning})
@@ -67,21 +76,9 @@ def tune(service: Service, asked: TuneRequest) -> Tuning:
             f"utterances[{references.index(None)}] has no reference, and tuning needs one for each."
         )
     loaded, lists, terms, warnings = _measure(service, asked, asked.utterances)
-    if not lists.texts:
-        raise InvalidError("hypotheses: every list is empty. Send at least one hypothesis.")
     errors = WordErrors(lists, references, service.settings.max_sentence_words)
-    if not errors.reference_words:
-        raise InvalidError("The references hold no words, so there is no error rate to lower.")
     weights = tuning.tune(lists, terms, errors)
-    if len(references) < tuning.ENOUGH_UTTERANCES:
-        warnings.append(
-            f"{len(references)} utterances are too few to trust these weights. "
-            f"Tune on at least {tuning.ENOUGH_UTTERANCES}."
-        )
-    if lists.kind == "none":
-        warnings.append('Without scores the order of a list is ignored. Send score_kind "rank".')
-    elif not weights["lm_weight"]:
-        warnings.append("The model does not help on these lists, so its weight is zero.")
+    warnings += tuning.warnings(lists, weights)
     rates = error_rates(errors.counts(weigh(terms, lists.offsets, weights).keys))
     answer: Tuning = {
         **loaded.heading(warnings),

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from lmscore.errors import InvalidError, quoted
 
 _EXCERPT = 30
+_MAX_WEIGHT = 1e200  # so that sums stay finite
 
 
 class Source(NamedTuple):
@@ -17,3 +18,11 @@ class Source(NamedTuple):
         excerpt = self.text[position : position + _EXCERPT].partition("\n")[0]
         place = f"at {quoted(excerpt)}" if excerpt else "at the end of the line"
         return InvalidError(f"{self.name}, line {line}, column {column}, {place}: {problem}")
+
+
+def read_weight(text: str) -> float | None:
+    try:
+        weight = float(text)
+    except ValueError:
+        return None
+    return weight if 0 <= weight <= _MAX_WEIGHT else None

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from lmscore.errors import InvalidError
-from lmscore.grammar.readers import Source
+from lmscore.grammar.readers import Source, read_weight
 from lmscore.grammar.rules import Grammar, Rule, Symbol, Word
 
 ARROW = r"(?:-?->|→)"
@@ -29,7 +29,6 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _ESCAPED = re.compile(r"\\(.)")
-_MAX_WEIGHT = 1e200
 
 Token = re.Match[str]
 
@@ -140,10 +139,6 @@ class _Reader:
 
 
 def _weight(source: Source, token: Token) -> float:
-    try:
-        weight = float(token["weight"][1:-1])
-    except ValueError:
-        weight = math.nan
-    if not 0 <= weight <= _MAX_WEIGHT:
+    if (weight := read_weight(token["weight"][1:-1])) is None:
         raise _error(source, token, "a probability is a number from 0 to 1, such as [0.25].")
     return weight

@@ -24,8 +24,8 @@ from lmscore.api.app import THREADS, create_app
 from lmscore.api.logs import JsonFormatter, configure_logs
 from lmscore.api.service import Service
 from lmscore.api.trainer import Trainer
-from lmscore.api.warmup import warm_up
-from lmscore.api.worker import MAX_LINE_BYTES, LingeringWorker
+from lmscore.server.warmup import warm_up
+from lmscore.server.worker import MAX_LINE_BYTES, LingeringWorker
 from lmscore.settings import MIB, Settings
 from lmscore.store.interface import warnings_of
 from lmscore.store.opening import open_store

@@ -1,51 +1,19 @@
-"""What the commands share: common options, the client, input files and exit codes."""
+"""Text from arguments, files and standard input."""
 
 import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import wraps
 from pathlib import Path
-from typing import IO, Annotated, Any
-
-import typer
+from typing import IO
 
 from lmscore.cli import display
-from lmscore.errors import InvalidError, LmscoreError
+from lmscore.errors import InvalidError
 from lmscore.text.files import Budget, from_file, known_encoding
 
 STANDARD_INPUT = Path("-")
-REJECTED, BAD_INPUT, UNAVAILABLE = 1, 2, 5
-_EXIT_CODES = {404: 3, 401: 4, 403: 4, 429: UNAVAILABLE, 500: UNAVAILABLE, 503: UNAVAILABLE}
-
-Model = Annotated[str | None, typer.Option("--model", "-m", help="NAME or NAME@VERSION.")]
-Url = Annotated[str | None, typer.Option(help="Default: LMSCORE_URL, or http://127.0.0.1:8000.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print the service's answer as JSON.")]
-Encoding = Annotated[str, typer.Option(help="Of the files.")]
-
-
-def reporting(command: Callable[..., None]) -> Callable[..., None]:
-    @wraps(command)
-    def run(**arguments: Any) -> None:
-        try:
-            command(**arguments)
-        except LmscoreError as error:
-            display.complain(str(error))
-            raise typer.Exit(_EXIT_CODES.get(error.status, BAD_INPUT)) from None
-        except BrokenPipeError:
-            raise  # typer ends quietly
-        except OSError as error:
-            display.complain(f"{error.filename or 'Output'}: {error.strerror}.")
-            raise typer.Exit(BAD_INPUT) from None
-
-    return run
-
-
-def given(**fields: Any) -> dict[str, Any]:
-    """Options that were left out are not sent, so that the service's defaults apply."""
-    return {name: value for name, value in fields.items() if value is not None}
 
 
 @contextmanager

@@ -13,12 +13,12 @@ from lmscore.classes.induction import induce
 from lmscore.grammar.model import GrammarModel
 from lmscore.grammar.reading import GrammarOptions, read_grammar
 from lmscore.kernels import CACHE_FOLDER, LONG_ARRAY
-from lmscore.ngram.arpa_import import import_arpa
+from lmscore.ngram.arpa.importing import import_arpa
+from lmscore.ngram.building import build_table
 from lmscore.ngram.export import write_arpa, write_counts
 from lmscore.ngram.merging import merge_all
 from lmscore.ngram.model import NgramModel
 from lmscore.ngram.recipe import smoothed
-from lmscore.ngram.table import build_table
 from lmscore.parsing import Wanted, parse_sentence
 from lmscore.prediction import likeliest_words
 from lmscore.rescoring.lists import flatten
@@ -77,7 +77,7 @@ def _run_kernels() -> None:
 def _ngram_model() -> NgramModel:
     counts = corpus.count(corpus.tokenized([from_string("", "a a b\nb")], "words"), 3)
     counts = merge_all([counts, counts])
-    induce(counts, 2)
+    induce(counts, [2])
     options: Any = {"smoothing": "kneser-ney"}
     list(write_counts(counts))
     import_arpa(from_string("", b"".join(write_arpa(smoothed(counts, options)[0])).decode()))

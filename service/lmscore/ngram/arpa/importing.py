@@ -8,12 +8,13 @@ import numpy as np
 
 from lmscore.errors import quoted
 from lmscore.kernels import Array
-from lmscore.ngram.arpa_lines import Lines
-from lmscore.ngram.arpa_sections import Sections
+from lmscore.ngram.arpa.lines import Lines
+from lmscore.ngram.arpa.sections import Sections
+from lmscore.ngram.building import NOT_FOUND, TableBuilder, build_table
 from lmscore.ngram.levels import BackoffModel, Level, ngram_words
 from lmscore.ngram.lookups import score_tokens
 from lmscore.ngram.model import ngram_batch
-from lmscore.ngram.table import NOT_FOUND, Table, TableBuilder, build_table
+from lmscore.ngram.table import Table
 from lmscore.pipeline import one_ahead
 from lmscore.text.files import Document
 from lmscore.text.vocabulary import ABSENT, MARKERS, UNKNOWN, VocabularyBuilder

@@ -5,20 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lmscore.kernels import (
-    VECTOR_BYTES,
-    Array,
-    inline,
-    kernel,
-    lanes_between,
-    lowest_bit,
-    signed,
-    unsigned,
-)
+from lmscore.kernels import VECTOR_BYTES, Array, inline, kernel, signed, unsigned
+from lmscore.kernels.intrinsics import lanes_between, lowest_bit
 from lmscore.text.spans import NEWLINE, PADDING, Spans, up_to_eight
 
 # Why reading stopped.
 END_OF_TEXT, NEXT_SECTION, BAD_NUMBER, BAD_FIELDS = range(4)
+_SPACE, _TAB, _BACKSLASH, _PLUS, _MINUS, _POINT, _ZERO, _NINE, _E, _I, _N, _F = b" \t\\+-.09einf"
+_SMALL = 32  # the bit that makes a capital small
 _POWERS_OF_TEN = 10.0 ** np.arange(-64, 39)
 _LN_10 = math.log(10)
 
@@ -48,7 +42,7 @@ def read_lines(text: Array, position: int, line: int, order: int) -> tuple[Lines
 
 @inline
 def _is_blank(byte: int) -> bool:
-    return (byte == 32) | (byte == 9)
+    return (byte == _SPACE) | (byte == _TAB)
 
 
 @inline
@@ -61,7 +55,7 @@ def _skip_blanks(text: Array, at: int) -> int:
 @inline
 def _field_end(text: Array, at: int) -> int:
     while True:
-        ends = lanes_between(text, at, 9, NEWLINE) | lanes_between(text, at, 32, 32)
+        ends = lanes_between(text, at, _TAB, NEWLINE) | lanes_between(text, at, _SPACE, _SPACE)
         if ends:
             return at + lowest_bit(ends)
         at += VECTOR_BYTES
@@ -71,33 +65,38 @@ def _field_end(text: Array, at: int) -> int:
 def _digits(text: Array, at: int, value: float) -> tuple[float, int]:
     """Up to eight digits a step: pairs of them are joined, then fours, then all eight."""
     while True:
-        count = min(lowest_bit(~lanes_between(text, at, 48, 57)), 8)
+        count = min(lowest_bit(~lanes_between(text, at, _ZERO, _NINE)), 8)
         digits = up_to_eight(text, at, count) & unsigned(0x0F0F0F0F0F0F0F0F)
         digits = digits * unsigned(10 << 8 | 1) >> unsigned(8) & unsigned(0x00FF00FF00FF00FF)
         digits = digits * unsigned(100 << 16 | 1) >> unsigned(16) & unsigned(0x0000FFFF0000FFFF)
         digits = digits * unsigned(10_000 << 32 | 1) >> unsigned(32)
         value, at = value * _POWERS_OF_TEN[unsigned(64 + count)] + signed(digits), at + count
-        if np.uint8(text[unsigned(at)] - 48) >= 10:
+        if np.uint8(text[unsigned(at)] - _ZERO) >= 10:
             return value, at
 
 
 @inline
 def _sign(text: Array, at: int) -> tuple[int, int]:
-    return -1 if text[at] == 45 else 1, at + (text[at] == 45 or text[at] == 43)
+    return -1 if text[at] == _MINUS else 1, at + (text[at] == _MINUS or text[at] == _PLUS)
+
+
+@inline
+def _is_infinity(text: Array, at: int) -> bool:
+    return (text[at] | _SMALL, text[at + 1] | _SMALL, text[at + 2] | _SMALL) == (_I, _N, _F)
 
 
 @inline
 def _logarithm(text: Array, at: int) -> tuple[float, int]:
     """A log10 as a natural logarithm, or NaN; and where its field ends."""
     sign, first = _sign(text, at)
-    if text[first] | 32 == 105 and text[first + 1] | 32 == 110 and text[first + 2] | 32 == 102:
-        return -np.inf if sign < 0 else np.nan, _field_end(text, first)  # "inf"
+    if text[first] > _NINE and _is_infinity(text, first):
+        return -np.inf if sign < 0 else np.nan, _field_end(text, first)
     value, at = _digits(text, first, 0.0)
     digits, power = at - first, 0.0
-    if text[at] == 46:
+    if text[at] == _POINT:
         value, end = _digits(text, at + 1, value)
         digits, power, at = digits + end - at - 1, float(at + 1 - end), end
-    if text[at] | 32 == 101:
+    if text[at] | _SMALL == _E:
         exponent_sign, first = _sign(text, at + 1)
         exponent, at = _digits(text, first, 0.0)
         digits, power = digits * (at > first), power + exponent_sign * exponent
@@ -112,7 +111,7 @@ def _read_lines(lines: Lines, start: int, line: int, order: int) -> tuple[int, i
     count = 0
     while start < len(text) - PADDING:
         at = _skip_blanks(text, start)
-        if text[at] == 92:  # a backslash
+        if text[at] == _BACKSLASH:
             return count, NEXT_SECTION, start, line
         if text[at] != NEWLINE:
             logprob, at = _logarithm(text, at)

@@ -6,7 +6,7 @@ from itertools import chain
 
 from lmscore.errors import InvalidError, quoted
 from lmscore.kernels import Array
-from lmscore.ngram.arpa_lines import BAD_NUMBER, END_OF_TEXT, NEXT_SECTION, Lines, read_lines
+from lmscore.ngram.arpa.lines import BAD_NUMBER, END_OF_TEXT, NEXT_SECTION, Lines, read_lines
 from lmscore.ngram.levels import MAX_ORDER
 from lmscore.text.files import Document
 from lmscore.text.spans import PADDING, padded_bytes

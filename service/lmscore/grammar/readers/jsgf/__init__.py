@@ -1,0 +1,83 @@
+"""The JSpeech Grammar Format (W3C Note, 5 June 2000): several files as one grammar."""
+
+import re
+from typing import Any
+
+from lmscore.errors import InvalidError, quoted
+from lmscore.grammar.readers import Source
+from lmscore.grammar.readers.jsgf.expansion import Expander
+from lmscore.grammar.readers.jsgf.syntax import VOID, Module, parse_module
+from lmscore.grammar.rules import Grammar, Rule
+from lmscore.grammar.rules import Symbol as Symbol
+from lmscore.grammar.rules import Word as Word
+
+_OPENING = re.compile(r"(?is)(?:\s|//[^\n]*+|/\*.*?\*/)*+(?:#JSGF|grammar\s+[^\s;]+\s*;)")
+_START = "<public>"
+
+
+def is_jsgf(text: str) -> bool:
+    return _OPENING.match(text) is not None
+
+
+def read_jsgf(sources: list[Source]) -> Grammar:
+    """Sentences start at the public rules of the files that no other file uses."""
+    modules: dict[str, Module] = {}
+    for module in map(parse_module, sources):
+        if modules.setdefault(module.name, module) is not module:
+            raise InvalidError(f"Two files are both grammar {quoted(module.name)}. Send one.")
+    imported = {name for module in modules.values() for name in _grammars_used(module)}
+    roots = [module for name, module in modules.items() if name not in imported]
+    roots = roots or list(modules.values())[:1]
+
+    names: dict[tuple[str, str], str] = {}
+    taken: set[str] = set()
+    for module in sorted(modules.values(), key=lambda module: module.name in imported):
+        for rule in module.definitions:
+            names[module.name, rule] = f"{module.name}.{rule}" if rule in taken else rule
+            taken.add(rule)
+    starts = [names[module.name, rule] for module in roots for rule in module.public]
+    if not starts:
+        raise InvalidError(f"{roots[0].source.name}: no rule is public. Write `public` before one.")
+
+    rules = [Rule(_START, (start,), 1 / len(starts)) for start in starts if len(starts) > 1]
+    for module in modules.values():
+        rules += Expander(module, _scope(module, modules, names)).expand_all()
+    # An imported file is a library, so it is no fault that some of its rules go unused.
+    own = [names[module.name, rule] for module in roots for rule in module.definitions]
+    used = Grammar(_START, rules).reachable([_START, *own])
+    rules = [rule for rule in rules if rule.left in used]
+    hidden = {rule.left for rule in rules}.difference(names.values()) | {VOID}
+    return Grammar(starts[0] if len(starts) == 1 else _START, rules, dict.fromkeys(hidden, ""))
+
+
+def _grammars_used(module: Module) -> set[str]:
+    """By an import, or by a rule's full name."""
+    references: list[Any] = [
+        node.children[0]
+        for expansion in module.definitions.values()
+        for node in expansion.find_data("reference")
+    ]
+    return {token[1:-1].rpartition(".")[0] for token in module.imports + references} - {module.name}
+
+
+def _scope(
+    module: Module, modules: dict[str, Module], names: dict[tuple[str, str], str]
+) -> dict[str, set[str]]:
+    """The nonterminals that each way of writing a rule's name can mean in one file."""
+    scope: dict[str, set[str]] = {}
+    for token in module.imports:
+        grammar, _, wanted = token[1:-1].rpartition(".")
+        at = token.start_pos or 0
+        if grammar not in modules:
+            raise module.source.error(at, f"upload the file of grammar {quoted(grammar)} as well.")
+        if wanted != "*" and wanted not in modules[grammar].public:
+            raise module.source.error(at, f"grammar {quoted(grammar)} has no such public rule.")
+        for rule in modules[grammar].public if wanted == "*" else [wanted]:
+            for spelling in (rule, f"{grammar.rpartition('.')[2]}.{rule}"):
+                scope.setdefault(spelling, set()).add(names[grammar, rule])
+    for other in modules.values():  # a full name needs no import
+        scope |= {f"{other.name}.{rule}": {names[other.name, rule]} for rule in other.public}
+    for rule in module.definitions:
+        for prefix in ("", f"{module.name}.", f"{module.name.rpartition('.')[2]}."):
+            scope[prefix + rule] = {names[module.name, rule]}
+    return scope

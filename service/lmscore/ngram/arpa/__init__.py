@@ -1,0 +1,1 @@
+"""Reading ARPA files: lines, then sections, then a model."""
