@@ -106,10 +106,10 @@ def first_score_after_append(service):
 
 def against_nltk(bench, small):
     """NLTK's model is slow to ask, so both are trained on few sentences."""
-    service, lines, peer = bench.service, small[:2000], KneserNeyInterpolated(3)
+    service, lines, peer = bench.service, small[:500], KneserNeyInterpolated(3)
     fitting = timed(lambda: peer.fit(*padded_everygram_pipeline(3, [*map(str.split, lines)])))
     seconds = timed(service.train, "few", sentences=lines)
-    bench.times("training on 2,000 sentences, NLTK", seconds, fitting)
+    bench.times("training on 500 sentences, NLTK", seconds, fitting)
     contexts = [line.split()[:2] for line in lines[:20]]
     times = side_by_side(
         contexts[:3],

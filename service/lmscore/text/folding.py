@@ -6,7 +6,7 @@ import numpy as np
 import regex
 
 from lmscore.kernels import VECTOR_BYTES, Array, request_kernel, unsigned
-from lmscore.kernels.intrinsics import lanes_between, lowest_bit
+from lmscore.kernels.intrinsics import copy_vector, lanes_between, lowest_bit
 from lmscore.text.spans import (
     CAPITAL_A,
     CAPITAL_Z,
@@ -49,7 +49,7 @@ def _table() -> Array:
     lengths[lengths > np.strings.str_len(old)] = _NOT_ALONE  # so that the text never grows
     lengths[[ord(one) for one in _NEEDS_NEIGHBOURS.findall("".join(characters))]] = _NOT_ALONE
     letters = new.astype(f"S{_MAX_WIDTH}").view(np.uint8).reshape(-1, _MAX_WIDTH)
-    return np.column_stack((letters, lengths.astype(np.uint8)))
+    return np.pad(np.column_stack((letters, lengths.astype(np.uint8))).ravel(), (0, VECTOR_BYTES))
 
 
 _FOLDED = _table()
@@ -69,8 +69,8 @@ def _fold_each(text: Array, table: Array, folded: Array) -> int:
         at, length = at + run, length + run
         while text[unsigned(at)] >= 128:
             code, width = character_at(text, at)
-            if code >= CLASSIFIED or table[unsigned(code), _MAX_WIDTH] == _NOT_ALONE:
+            entry = code * (_MAX_WIDTH + 1)
+            if code >= CLASSIFIED or table[unsigned(entry + _MAX_WIDTH)] == _NOT_ALONE:
                 return -1
-            for offset in range(_MAX_WIDTH):
-                folded[unsigned(length + offset)] = table[unsigned(code), offset]
-            at, length = at + width, length + table[unsigned(code), _MAX_WIDTH]
+            copy_vector(table, entry, folded, length)  # so is what follows the character
+            at, length = at + width, length + table[unsigned(entry + _MAX_WIDTH)]

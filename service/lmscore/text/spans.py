@@ -97,11 +97,13 @@ def character_at(text: Array, at: int) -> tuple[Any, int]:
     lead = signed(text[unsigned(at)])
     if lead < 0x80:
         return lead, 1
-    width = 2 if lead < 0xE0 else 3 if lead < 0xF0 else 4
-    code = lead & (0x7F >> width)
-    for offset in range(1, width):
-        code = code << 6 | text[at + offset] & 0x3F
-    return code, width
+    code = (lead & 0x1F) << 6 | text[unsigned(at + 1)] & 0x3F
+    if lead < 0xE0:
+        return code, 2
+    code = code << 6 | text[unsigned(at + 2)] & 0x3F
+    if lead < 0xF0:
+        return code, 3
+    return (code << 6 | text[unsigned(at + 3)] & 0x3F) & 0x1FFFFF, 4
 
 
 @inline
