@@ -31,10 +31,14 @@ paths:
           $ref: '#/components/responses/409'
         '413':
           $ref: '#/components/responses/413'
+        '414':
+          $ref: '#/components/responses/414'
         '422':
           $ref: '#/components/responses/422'
         '429':
           $ref: '#/components/responses/429'
+        '431':
+          $ref: '#/components/responses/431'
         '503':
           $ref: '#/components/responses/503'
   /models/{name}:
@@ -70,10 +74,14 @@ paths:
           $ref: '#/components/responses/409'
         '413':
           $ref: '#/components/responses/413'
+        '414':
+          $ref: '#/components/responses/414'
         '422':
           $ref: '#/components/responses/422'
         '429':
           $ref: '#/components/responses/429'
+        '431':
+          $ref: '#/components/responses/431'
         '503':
           $ref: '#/components/responses/503'
     delete:
@@ -111,10 +119,14 @@ paths:
           $ref: '#/components/responses/409'
         '413':
           $ref: '#/components/responses/413'
+        '414':
+          $ref: '#/components/responses/414'
         '422':
           $ref: '#/components/responses/422'
         '429':
           $ref: '#/components/responses/429'
+        '431':
+          $ref: '#/components/responses/431'
         '503':
           $ref: '#/components/responses/503'
   /models/{name}/restore:
@@ -150,10 +162,14 @@ paths:
           $ref: '#/components/responses/409'
         '413':
           $ref: '#/components/responses/413'
+        '414':
+          $ref: '#/components/responses/414'
         '422':
           $ref: '#/components/responses/422'
         '429':
           $ref: '#/components/responses/429'
+        '431':
+          $ref: '#/components/responses/431'
         '503':
           $ref: '#/components/responses/503'
   /models/{name}/export:
@@ -198,10 +214,14 @@ paths:
           $ref: '#/components/responses/409'
         '413':
           $ref: '#/components/responses/413'
+        '414':
+          $ref: '#/components/responses/414'
         '422':
           $ref: '#/components/responses/422'
         '429':
           $ref: '#/components/responses/429'
+        '431':
+          $ref: '#/components/responses/431'
         '503':
           $ref: '#/components/responses/503'
   /health/live:
@@ -264,10 +284,14 @@ paths:
           $ref: '#/components/responses/409'
         '413':
           $ref: '#/components/responses/413'
+        '414':
+          $ref: '#/components/responses/414'
         '422':
           $ref: '#/components/responses/422'
         '429':
           $ref: '#/components/responses/429'
+        '431':
+          $ref: '#/components/responses/431'
         '503':
           $ref: '#/components/responses/503'
   /metrics:
@@ -294,10 +318,14 @@ paths:
           $ref: '#/components/responses/409'
         '413':
           $ref: '#/components/responses/413'
+        '414':
+          $ref: '#/components/responses/414'
         '422':
           $ref: '#/components/responses/422'
         '429':
           $ref: '#/components/responses/429'
+        '431':
+          $ref: '#/components/responses/431'
         '503':
           $ref: '#/components/responses/503'
   /openapi.yaml:
@@ -437,10 +465,14 @@ paths:
           $ref: '#/components/responses/409'
         '413':
           $ref: '#/components/responses/413'
+        '414':
+          $ref: '#/components/responses/414'
         '422':
           $ref: '#/components/responses/422'
         '429':
           $ref: '#/components/responses/429'
+        '431':
+          $ref: '#/components/responses/431'
         '503':
           $ref: '#/components/responses/503'
     post:
@@ -474,10 +506,14 @@ paths:
           $ref: '#/components/responses/409'
         '413':
           $ref: '#/components/responses/413'
+        '414':
+          $ref: '#/components/responses/414'
         '422':
           $ref: '#/components/responses/422'
         '429':
           $ref: '#/components/responses/429'
+        '431':
+          $ref: '#/components/responses/431'
         '503':
           $ref: '#/components/responses/503'
   /rank:
@@ -512,10 +548,14 @@ paths:
           $ref: '#/components/responses/409'
         '413':
           $ref: '#/components/responses/413'
+        '414':
+          $ref: '#/components/responses/414'
         '422':
           $ref: '#/components/responses/422'
         '429':
           $ref: '#/components/responses/429'
+        '431':
+          $ref: '#/components/responses/431'
         '503':
           $ref: '#/components/responses/503'
   /tune:
@@ -550,10 +590,14 @@ paths:
           $ref: '#/components/responses/409'
         '413':
           $ref: '#/components/responses/413'
+        '414':
+          $ref: '#/components/responses/414'
         '422':
           $ref: '#/components/responses/422'
         '429':
           $ref: '#/components/responses/429'
+        '431':
+          $ref: '#/components/responses/431'
         '503':
           $ref: '#/components/responses/503'
   /probability:
@@ -619,10 +663,14 @@ paths:
           $ref: '#/components/responses/409'
         '413':
           $ref: '#/components/responses/413'
+        '414':
+          $ref: '#/components/responses/414'
         '422':
           $ref: '#/components/responses/422'
         '429':
           $ref: '#/components/responses/429'
+        '431':
+          $ref: '#/components/responses/431'
         '503':
           $ref: '#/components/responses/503'
     post:
@@ -656,10 +704,14 @@ paths:
           $ref: '#/components/responses/409'
         '413':
           $ref: '#/components/responses/413'
+        '414':
+          $ref: '#/components/responses/414'
         '422':
           $ref: '#/components/responses/422'
         '429':
           $ref: '#/components/responses/429'
+        '431':
+          $ref: '#/components/responses/431'
         '503':
           $ref: '#/components/responses/503'
   /next:
@@ -709,10 +761,14 @@ paths:
           $ref: '#/components/responses/409'
         '413':
           $ref: '#/components/responses/413'
+        '414':
+          $ref: '#/components/responses/414'
         '422':
           $ref: '#/components/responses/422'
         '429':
           $ref: '#/components/responses/429'
+        '431':
+          $ref: '#/components/responses/431'
         '503':
           $ref: '#/components/responses/503'
     post:
@@ -746,10 +802,14 @@ paths:
           $ref: '#/components/responses/409'
         '413':
           $ref: '#/components/responses/413'
+        '414':
+          $ref: '#/components/responses/414'
         '422':
           $ref: '#/components/responses/422'
         '429':
           $ref: '#/components/responses/429'
+        '431':
+          $ref: '#/components/responses/431'
         '503':
           $ref: '#/components/responses/503'
   /generate:
@@ -784,10 +844,14 @@ paths:
           $ref: '#/components/responses/409'
         '413':
           $ref: '#/components/responses/413'
+        '414':
+          $ref: '#/components/responses/414'
         '422':
           $ref: '#/components/responses/422'
         '429':
           $ref: '#/components/responses/429'
+        '431':
+          $ref: '#/components/responses/431'
         '503':
           $ref: '#/components/responses/503'
   /train:
@@ -958,10 +1022,14 @@ paths:
           $ref: '#/components/responses/409'
         '413':
           $ref: '#/components/responses/413'
+        '414':
+          $ref: '#/components/responses/414'
         '422':
           $ref: '#/components/responses/422'
         '429':
           $ref: '#/components/responses/429'
+        '431':
+          $ref: '#/components/responses/431'
         '503':
           $ref: '#/components/responses/503'
   /jobs/{id}:
@@ -997,10 +1065,14 @@ paths:
           $ref: '#/components/responses/409'
         '413':
           $ref: '#/components/responses/413'
+        '414':
+          $ref: '#/components/responses/414'
         '422':
           $ref: '#/components/responses/422'
         '429':
           $ref: '#/components/responses/429'
+        '431':
+          $ref: '#/components/responses/431'
         '503':
           $ref: '#/components/responses/503'
 components:
@@ -2235,6 +2307,12 @@ components:
         application/problem+json:
           schema:
             $ref: '#/components/schemas/Problem'
+    '414':
+      description: The URL is too long.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
     '422':
       description: The request is invalid.
       content:
@@ -2243,6 +2321,12 @@ components:
             $ref: '#/components/schemas/Problem'
     '429':
       description: The service is busy. See Retry-After.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    '431':
+      description: The headers are too long.
       content:
         application/problem+json:
           schema:

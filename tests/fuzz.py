@@ -51,7 +51,8 @@ def use(model):
     assert (logprobs == logprobs).all()
     for ids in model.encoder.encode(sentences).sentences():
         likeliest_words(model, ids, 3)
-        parse_sentence(model, ids, ["w"] * len(ids), Wanted(3, ("count", "prefix", "chart")))
+        for include in (("count", "prefix", "chart"), ()):
+            parse_sentence(model, ids, ["w"] * len(ids), Wanted(3, include))
 
 
 def try_input(data):

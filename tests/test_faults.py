@@ -7,6 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from structlog.testing import capture_logs
 
 from lmscore import Client, InvalidError, UnavailableError
 from lmscore.kernels import CACHE_FOLDER
@@ -206,10 +207,23 @@ def test_stopping_neither_waits_for_silent_callers_nor_takes_new_ones(tmp_path):
             return caller.connect_ex(("127.0.0.1", service.port))
 
     with Service(tmp_path) as service, socket.create_connection(("127.0.0.1", service.port)):
-        time.sleep(5.5)  # after which gunicorn sets a silent connection aside
+        time.sleep(0.2)
         os.kill(service.process.pid, signal.SIGTERM)
         wait_until(refuses)
-        assert service.process.wait(20) == 0
+        assert service.process.wait(4.5) == 0  # gunicorn alone would take five seconds
+
+
+def test_a_slow_refusal_keeps_its_cause_and_is_logged_once_a_second(tmp_path):
+    with Redis(tmp_path, "--min-replicas-to-write", "1") as redis, capture_logs() as lines:
+        store = RedisStore(redis.url)
+        with redis.client() as client:
+            client.client_pause(1200)
+        began = time.monotonic()
+        for _ in range(100):
+            with pytest.raises(UnavailableError, match="the log says more"):
+                store.put("key", b"1", 9)
+    assert "NOREPLICAS" in lines[0]["cause"]
+    assert len(lines) <= time.monotonic() - began + 2
 
 
 def test_a_connection_left_on_a_replica_is_dropped(running, tmp_path):
@@ -226,7 +240,8 @@ def test_a_connection_left_on_a_replica_is_dropped(running, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("query", "hint"), [("ssl=true", "rediss://"), ("decode_responses=False", "leave out")]
+    ("query", "hint"),
+    [("ssl=true", "rediss://"), ("protocol=9", "option"), ("decode_responses=False", "leave out")],
 )
 def test_url_options_that_cannot_work_are_refused_at_the_start(query, hint):
     with pytest.raises(InvalidError, match=hint):

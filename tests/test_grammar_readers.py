@@ -160,3 +160,13 @@ def test_jsgf_takes_escapes_and_numbers_as_java_writes_them(service):
     tag} | /1/ caf\u00e9 "\ud83d\ude00" "\\u0041";"""
     for sentence, share in (("naïve", 0.75), (r"café 😀 \u0041", 0.25)):
         assert service.parse(sentence, grammar=grammar)["logprob"] == approx(math.log(share))
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_jsgf_library_may_name_a_rule_of_the_file_that_imports_it(service, name, step):
+    files = [
+        b"grammar main; import <lib.*>; public <s> = go <place>; public <name> = bob;",
+        b"grammar lib; public <place> = home | to <main.name>;",
+    ]
+    service.upload(name, {"grammar": files[::step]})
+    assert service.distribution(name) == approx({"go": 0.5, "bob": 0.5})

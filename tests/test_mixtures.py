@@ -159,11 +159,18 @@ def test_useless_held_out_text_is_refused(service, name):
     assert "rejects" in service.call("/train", 422, model=name, mix=mix, held_out="zebra")
 
 
-def test_a_mixture_generates_what_it_predicts(service, name):
-    """One part rejects the context, one sums to a half, and one gives much to <unk>."""
-    halved = "\\data\\\nngram 1=3\n\\1-grams:\n-1 </s>\n-1 a\n-0.523 c\n\\end\\\n"
+@pytest.mark.parametrize(
+    "second",
+    [
+        {"text": "a c\nc"},
+        {"arpa": "\\data\\\nngram 1=3\n\\1-grams:\n-1 </s>\n0 a\n0 c\n\\end\\\n"},
+    ],
+    ids=["normalised", "summing to over two"],
+)
+def test_a_mixture_generates_what_it_predicts(service, name, second):
+    """The first part rejects the context, and the third gives much to <unk>."""
     service.train(f"{name}-a", grammar="S -> 'b' 'a'")
-    service.train(f"{name}-b", arpa=halved)
+    service.train(f"{name}-b", **second)
     service.train(f"{name}-c", text="a d\na d d", lambda_=0.3, unknown_mass=0.6)
     service.train(name, mix=[{"model": f"{name}-{part}", "weight": 1} for part in "abc"])
     expected = service.distribution(name, "a")

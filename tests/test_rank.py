@@ -4,6 +4,7 @@ import jiwer
 import pytest
 from pytest import approx
 
+from lmscore.text.tokenizers import tokenize
 from tests.data import read_records
 
 TEXTS = ["the dog ran", "the cat sat", "the zebra"]
@@ -145,10 +146,13 @@ def test_the_defaults_lower_a_real_recognisers_errors(service, novels, data):
     assert answer["wer"]["rescored"] == approx(jiwer.wer(references, chosen), abs=1e-12)
 
 
-def test_a_batch_of_silence(service, cats):
+@pytest.mark.parametrize("tokenizer", ["words", "whitespace", "characters"])
+def test_a_batch_of_silence(service, name, tokenizer):
+    service.train(name, text="a b", tokenizer=tokenizer)
+    assert len(tokenize(tokenizer, "").starts) == 0
     utterances = [{"id": 1, "hypotheses": [], "reference": "hello"}, {"hypotheses": []}]
     for kind in ("log", "rank", "probability"):
-        answer = service.call("/rank", model=cats, utterances=utterances, score_kind=kind, top_n=1)
+        answer = service.call("/rank", model=name, utterances=utterances, score_kind=kind, top_n=1)
         assert [one["results"] for one in answer["utterances"]] == [[], []]
         assert answer["wer"] == {"first_pass": 1, "rescored": 1, "oracle": 1}
-    assert "empty" in service.call("/tune", 422, model=cats, utterances=utterances[:1])
+    assert "empty" in service.call("/tune", 422, model=name, utterances=utterances[:1])

@@ -18,6 +18,7 @@ class Predictor(Protocol):
 
     parses: bool  # whether it runs the parser, and so belongs in the parse pool
     rejects: bool  # whether a word of probability zero leaves nothing that can follow
+    sums_to_one: bool  # an imported file's probabilities need not
     memory: int | None  # how many words of a history matter, unless all do
 
     def score(self, batch: Batch, context: Array | None) -> TokenScores:

@@ -38,13 +38,13 @@ def sample_sentences(
 
 def _next_word(model: LanguageModel, context: Array, random: Generator) -> int | None:
     """<unk> is no word that a reader could use, so it is drawn only when nothing else can be."""
-    if isinstance(model, Mixture):
+    if isinstance(model, Mixture) and model.sums_to_one:
         # Drawing a part, and then from it alone, spares working out all the others. The draw
-        # stands with the probability that this part gives to any word.
+        # stands with the probability that this part gives to words other than <unk>.
         for _ in range(_TRIES_AT_PARTS):
             part = model.parts[_pick(model.weights_after(context), random)]
             word, log_mass = _draw(part.next_logprobs(context), random)
-            if random.random() < math.exp(min(log_mass, 0)):
+            if random.random() < math.exp(log_mass):
                 return word
     return _draw(model.next_logprobs(context), random)[0]
 

@@ -34,9 +34,11 @@ class Scores(NamedTuple):
 
 
 def encode_context(encoder: Encoder, context: str, max_words: int = MAX_SENTENCE_WORDS) -> Array:
-    if not context:
-        return NO_CONTEXT
-    return within_limit(encoder.encode([context], closes=False), max_words).ids[:-1]
+    return context_batch(encoder, context, max_words).ids[:-1] if context else NO_CONTEXT
+
+
+def context_batch(encoder: Encoder, context: str, max_words: int) -> Batch:
+    return within_limit(encoder.encode([context], closes=False), max_words)
 
 
 def within_limit(batch: Batch, max_words: int) -> Batch:

@@ -26,8 +26,10 @@ _PROBLEMS = {
     404: "There is no such model or job.",
     409: "The model has changed, or is in use.",
     413: "The request is past a limit, which is named.",
+    414: "The URL is too long.",
     422: "The request is invalid.",
     429: "The service is busy. See Retry-After.",
+    431: "The headers are too long.",
     503: "The store is needed and down.",
 }
 _TRAINING_HEADERS = {

@@ -45,6 +45,7 @@ class ClassTables(NamedTuple):
 
 class _ClassPart:
     parses = rejects = False
+    sums_to_one = True
 
     def __init__(self, tables: ClassTables) -> None:
         self._classes, self._emissions = tables.classes, tables.emissions

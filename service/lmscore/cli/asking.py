@@ -116,7 +116,7 @@ def generate(
     words: Opening = None,
     model: Model = None,
     count: Annotated[int, typer.Option("--count", "-n", help="How many sentences.")] = 1,
-    seed: Annotated[int | None, typer.Option(help="The same seed gives the same text.")] = None,
+    seed: Annotated[int | None, typer.Option(help="Repeats a text, on one release.")] = None,
     max_words: Annotated[int | None, typer.Option(help="Default: 100.")] = None,
     as_json: AsJson = False,
     url: Url = None,

@@ -25,7 +25,7 @@ Scores = Annotated[Path | None, typer.Option(help="Lines of a hypothesis's key a
 Costs = Annotated[Path | None, typer.Option(help="From Kaldi's nbest-to-linear.")]
 Scale = Annotated[float, typer.Option(help="For --acoustic-costs; 1 suits chain models.")]
 Words = Annotated[Path | None, typer.Option(help="Kaldi's words.txt, if the text is word ids.")]
-Weight = Annotated[float | None, typer.Option(help="Default: the model's tuned value.")]
+Weight = Annotated[float | None, typer.Option(help="Default: tuned, or else /rank's.")]
 _HYPOTHESES_IN_A_BATCH = 10_000
 
 

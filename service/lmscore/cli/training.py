@@ -40,7 +40,10 @@ def train(
         list[str] | None, typer.Option(help="MODEL or MODEL=WEIGHT, once for each part.")
     ] = None,
     order: Annotated[int | None, typer.Option(help="Default: 3; 2 for jelinek-mercer.")] = None,
-    smoothing: Annotated[SmoothingName | None, typer.Option(help="Default: kneser-ney.")] = None,
+    smoothing: Annotated[
+        SmoothingName | None,
+        typer.Option(help="Default: kneser-ney; jelinek-mercer with --lambda."),
+    ] = None,
     lambda_: Annotated[str | None, typer.Option("--lambda", help="0.8, or 0.7,0.5.")] = None,
     alpha: Annotated[float | None, typer.Option(help="For additive smoothing.")] = None,
     unknown_mass: Annotated[float | None, typer.Option(help="For jelinek-mercer.")] = None,

@@ -2,8 +2,8 @@
 
 Predicted items are never stored. A column only lists the nonterminals predicted there, and a rule
 enters the chart when its first symbol is finished. An item is kept only if the next word can carry
-it on, so right recursion is completed once, at its end, and takes linear time. room.py
-rules out more, by the words after that.
+it on, so right recursion is completed once, at its end, and takes linear time.
+latest_columns.py rules out more, by the words after that.
 """
 
 from typing import Any, NamedTuple

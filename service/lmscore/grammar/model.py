@@ -19,7 +19,7 @@ _FEW_SENTENCES = 4
 
 
 class GrammarModel:
-    parses = rejects = True
+    parses = rejects = sums_to_one = True
     memory: int | None = None
 
     def __init__(self, grammar: Grammar, tokenizer: TokenizerName) -> None:

@@ -20,8 +20,8 @@ from lmscore.grammar.derivations import (
     best_derivations,
 )
 from lmscore.grammar.earley import ANY_WORD, SENTENCE_END, Sentence
+from lmscore.grammar.latest_columns import LatestColumns
 from lmscore.grammar.prefix import LeftCorners, left_corners, run_forward
-from lmscore.grammar.room import Room
 from lmscore.grammar.rules import Grammar
 from lmscore.grammar.semiring import represent
 from lmscore.kernels import Array, kernel
@@ -57,7 +57,7 @@ class Parser:
 
     def prepare(self) -> None:
         """Do now the analysis that would otherwise wait for the first question that needs it."""
-        _ = self._backward, self._corners, self._room
+        _ = self._backward, self._corners, self._latest_columns
 
     def fill(
         self,
@@ -77,7 +77,7 @@ class Parser:
         lookahead = np.empty(len(words) + 1, np.int64)
         lookahead[:-1], lookahead[-1] = words if look_ahead else ANY_WORD, then
         words = words.astype(np.int64)
-        latest = self._room.latest_columns(words) if whole_only else None
+        latest = self._latest_columns.of(words) if whole_only else None
         sentence = Sentence(words, lookahead, start, self._any_column if latest is None else latest)
         chart = workspace.chart(len(lookahead))
         last: Filled | None = workspace.contents
@@ -172,8 +172,8 @@ class Parser:
         return openings | {WORD: " {}", CLOSE: ")", CLOSE_EMPTY: " )"}
 
     @cached_property
-    def _room(self) -> Room:
-        return Room(self.compiled)
+    def _latest_columns(self) -> LatestColumns:
+        return LatestColumns(self.compiled)
 
     @cached_property
     def _any_column(self) -> Array:

@@ -26,6 +26,7 @@ class Mixture:
         self._groups = np.zeros(len(encoder.vocabulary), np.uint8) if groups is None else groups
         self.parses = any(part.parses for part in parts)
         self.rejects = all(part.rejects for part in parts)
+        self.sums_to_one = all(part.sums_to_one for part in parts)
         memories = [part.memory for part in parts]
         self.memory = None if None in memories else max(filter(None, memories), default=1)
 

@@ -47,6 +47,7 @@ class UnionPart:
         """`shared_ids` has the mixture's id for each word of the model."""
         self._model, self.shared_ids = model, shared_ids
         self.parses, self.rejects, self.memory = model.parses, model.rejects, model.memory
+        self.sums_to_one = model.sums_to_one
         self._variants = np.bincount(shared_ids, minlength=size)
         self._first = self._variants.cumsum() - self._variants
         self._has_variants = bool(self._variants.max() > 1)

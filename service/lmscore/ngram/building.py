@@ -13,6 +13,7 @@ from lmscore.ngram.table import (
     LANES,
     LOGPROB,
     REGION,
+    WIDE,
     WORD,
     Table,
     fetch,
@@ -20,6 +21,8 @@ from lmscore.ngram.table import (
     probe,
     region_of,
     slot_width,
+    slots_in,
+    width_at,
 )
 
 NOT_FOUND = 0xFFFFFFFF
@@ -54,7 +57,7 @@ class TableBuilder:
 
     def add(self, level: Level) -> None:
         k, base = self._levels, self._used
-        self._bases[k], width = base, 2 if k == len(self._bases) - 1 else 4
+        self._bases[k], width = base, width_at(self._bases, k)
         if k == 0:
             owners, slot_count = level.context, len(level.word)
         else:
@@ -95,28 +98,28 @@ def _locate(
 ) -> None:
     last = len(found) - 1
     for i in range(last + 1):
-        found[i] = 4 * columns[0, i]
+        found[i] = WIDE * columns[0, i]
     for level in range(1, len(columns)):
         for i in range(last + 1):
-            prefetch(cells, found[min(i + AHEAD, last)] + 4 + REGION)
-            regions[i], sizes[i] = region_of(cells, bases[level], 4, max(found[i], 0))
+            prefetch(cells, found[min(i + AHEAD, last)] + WIDE + REGION)
+            regions[i], sizes[i] = region_of(cells, bases[level], WIDE, max(found[i], 0))
             sizes[i] *= found[i] >= 0
         words = columns[level]
         for i in range(last + 1):
             soon = min(i + AHEAD, last)
-            fetch(cells, regions[soon], sizes[soon], 4, words[soon])
-            found[i] = find(cells, regions[i], sizes[i], 4, words[i])
+            fetch(cells, regions[soon], sizes[soon], WIDE, words[soon])
+            found[i] = find(cells, regions[i], sizes[i], WIDE, words[i])
     base = bases[len(columns) - 1]
     for i in range(last + 1):
-        prefetch(index_in_slot, found[min(i + AHEAD, last)] - base >> 2)
-        indices[i] = index_in_slot[found[i] - base >> 2] if found[i] >= 0 else NOT_FOUND
+        prefetch(index_in_slot, slots_in(found[min(i + AHEAD, last)] - base, WIDE))
+        indices[i] = index_in_slot[slots_in(found[i] - base, WIDE)] if found[i] >= 0 else NOT_FOUND
 
 
 @kernel
 def _lay_out_regions(cells: Array, base: int, followers: Array, width: int) -> int:
     used = 0
     for slot in range(len(followers)):
-        cells[base + 4 * slot + REGION] = used
+        cells[base + WIDE * slot + REGION] = used
         count = followers[slot]
         used += count + (count if count * width > LANES else 0)
     return used
@@ -131,17 +134,17 @@ def _insert(cells: Array, bases: Array, k: int, level: Level, owners: Array, slo
             cell = word * width
         else:
             # An ARPA file's n-grams come in any order, so both steps miss the cache.
-            prefetch(cells, bases[k - 1] + 4 * owners[min(i + 2 * AHEAD, last)])
+            prefetch(cells, bases[k - 1] + WIDE * owners[min(i + 2 * AHEAD, last)])
             soon = min(i + AHEAD, last)
-            region, size = region_of(cells, bases[k], width, bases[k - 1] + 4 * owners[soon])
+            region, size = region_of(cells, bases[k], width, bases[k - 1] + WIDE * owners[soon])
             fetch(cells, region, size, width, level.word[soon])
-            region, size = region_of(cells, bases[k], width, bases[k - 1] + 4 * owners[i])
+            region, size = region_of(cells, bases[k], width, bases[k - 1] + WIDE * owners[i])
             cell = probe(cells, region, size, width, word)
         if cells[cell + WORD] != FREE:
             return i
         cells[cell + WORD] = word
         cells[cell + LOGPROB] = np.float32(level.logprob[i]).view(np.uint32)
-        if width == 4:
+        if width == WIDE:
             cells[cell + BACKOFF] = np.float32(level.backoff[i]).view(np.uint32)
-        slots[i] = cell - bases[k] >> width // 2
+        slots[i] = slots_in(cell - bases[k], width)
     return -1

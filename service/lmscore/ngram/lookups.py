@@ -16,6 +16,8 @@ from lmscore.ngram.table import (
     BACKOFF,
     LANES,
     LOGPROB,
+    NARROW,
+    WIDE,
     Table,
     compare,
     fetch,
@@ -78,10 +80,10 @@ def _score(
         for level in range(1, len(bases)):
             for opening in offsets[first:last]:
                 count = _queue(work, count, opening, history[level - 1], history[level - 1] >= 0)
-            if slot_width(bases, level) == 2:  # so that each is compiled for a constant width
-                count = _go_up(work, count, level, bases[level], 2)
+            if slot_width(bases, level) == NARROW:  # so that each is compiled for a constant width
+                count = _go_up(work, count, level, bases[level], NARROW)
             else:
-                count = _go_up(work, count, level, bases[level], 4)
+                count = _go_up(work, count, level, bases[level], WIDE)
         first = last
 
 

@@ -13,11 +13,13 @@ from lmscore.ngram.table import (
     BACKOFF,
     FREE,
     LOGPROB,
+    WIDE,
     Table,
     find,
     number,
     region_of,
     slot_width,
+    width_at,
 )
 from lmscore.text.encoding import Batch, Encoder
 from lmscore.text.vocabulary import END, START
@@ -26,9 +28,10 @@ from lmscore.text.vocabulary import END, START
 class NgramModel:
     parses = rejects = False
 
-    def __init__(self, table: Table, encoder: Encoder) -> None:
+    def __init__(self, table: Table, encoder: Encoder, sums_to_one: bool = True) -> None:
         self.table = table
         self.encoder = encoder
+        self.sums_to_one = sums_to_one
         self.order = len(table.bases)
         self.memory: int | None = self.order - 1
         self._unigrams = unigram_logprobs(table, len(encoder.vocabulary)).astype(np.float64)
@@ -55,7 +58,7 @@ class NgramModel:
 
 
 def unigram_logprobs(table: Table, vocabulary_size: int) -> Array:
-    width = 2 if len(table.bases) == 1 else 4
+    width = width_at(table.bases, 0)
     return table.cells[LOGPROB::width][:vocabulary_size].view(np.float32)
 
 
@@ -77,11 +80,11 @@ def score_ngrams(model: LanguageModel, ngrams: Array) -> Array:
 def _find_history(cells: Array, bases: Array, words: Array, history: Array) -> None:
     for k in range(len(history)):
         first = len(words) - 1 - k
-        cell = 4 * words[first] if first >= 0 else -1
+        cell = WIDE * words[first] if first >= 0 else -1
         for level in range(1, k + 1):
             if cell >= 0:
-                region, size = region_of(cells, bases[level], 4, cell)
-                cell = find(cells, region, size, 4, words[first + level])
+                region, size = region_of(cells, bases[level], WIDE, cell)
+                cell = find(cells, region, size, WIDE, words[first + level])
         history[k] = cell
 
 

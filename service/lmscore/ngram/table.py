@@ -16,6 +16,7 @@ from lmscore.kernels import VECTOR_BYTES, Array, inline, signed, unsigned
 from lmscore.kernels.intrinsics import choose, lanes_between, lowest_bit, prefetch
 
 WORD, LOGPROB, BACKOFF, REGION = range(4)
+NARROW, WIDE = 2, 4  # cells in a slot: at the top order, and below it
 FREE = 0xFFFFFFFF
 # Cells that are compared at once. A region no larger than that needs no free slots.
 LANES = VECTOR_BYTES // 4
@@ -26,9 +27,16 @@ class Table(NamedTuple):
     bases: Array  # the first cell of each order
 
 
+def width_at(bases: Array, level: int) -> int:
+    return NARROW if level == len(bases) - 1 else WIDE
+
+
+slot_width = inline(width_at)  # the same, for kernels
+
+
 @inline
-def slot_width(bases: Array, level: int) -> int:
-    return 2 if level == len(bases) - 1 else 4
+def slots_in(cells: int, width: int) -> int:
+    return cells >> width // 2  # for the two widths, this is a division without its cost
 
 
 @inline
@@ -43,21 +51,21 @@ def region_of(cells: Array, base: int, width: int, cell: int) -> tuple[Any, Any]
     `base` and `width` are those of the level above the context's.
     """
     start = signed(cells[unsigned(cell + REGION)])
-    size = cells[unsigned(cell + 4 + REGION)] - start
+    size = cells[unsigned(cell + WIDE + REGION)] - start
     return base + start * width, size
 
 
 @inline
 def home(word: int, size: int, width: int) -> Any:
     """How many cells into a region the search for a word begins."""
-    choices = max(size - (LANES >> width // 2), 0) + 1
+    choices = max(size - slots_in(LANES, width), 0) + 1
     return (signed(np.uint32(word * 0x9E3779B1)) * choices >> 32) * width
 
 
 @inline
 def compare(cells: Array, cell: int, span: int, width: int, word: int) -> tuple[int, int]:
     """Bits for the next `span` cells, up to LANES: where the word is, and where a slot is free."""
-    slots = (0x5555 if width == 2 else 0x1111) & (1 << min(span, LANES)) - 1
+    slots = (0x5555 if width == NARROW else 0x1111) & (1 << min(span, LANES)) - 1
     return (
         lanes_between(cells, cell, word, word) & slots,
         lanes_between(cells, cell, FREE, FREE) & slots,

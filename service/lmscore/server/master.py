@@ -24,8 +24,9 @@ from lmscore.api.app import THREADS, create_app
 from lmscore.api.logs import JsonFormatter, configure_logs
 from lmscore.api.service import Service
 from lmscore.api.trainer import Trainer
+from lmscore.server import http_errors
 from lmscore.server.warmup import warm_up
-from lmscore.server.worker import MAX_LINE_BYTES, LingeringWorker
+from lmscore.server.worker import LingeringWorker
 from lmscore.settings import MIB, Settings
 from lmscore.store.interface import warnings_of
 from lmscore.store.opening import open_store
@@ -36,6 +37,7 @@ log = structlog.get_logger()
 def serve(settings: Settings, prepare: Callable[[], None] = lambda: None) -> None:
     """`prepare` runs once the kernels are loaded, before the first request."""
     configure_logs()
+    http_errors.install()
     store = open_store(settings)
     warm_up()
     prepare()
@@ -85,7 +87,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
             "threads": THREADS,
             "keepalive": 75,  # longer than load balancers keep a connection, so they close first
             "graceful_timeout": settings.drain_seconds,
-            "limit_request_line": MAX_LINE_BYTES,
+            "limit_request_line": http_errors.MAX_LINE_BYTES,
             "worker_connections": 10_000,
             "control_socket_disable": True,
             "logger_class": _JsonLogger,

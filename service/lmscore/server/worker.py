@@ -7,32 +7,14 @@ import time
 from contextlib import suppress
 from typing import Any
 
-import orjson
 from gunicorn import util
 from gunicorn.http.unreader import SocketUnreader
 from gunicorn.workers.gthread import _DEFER, STOP_KEEPALIVE_LINGER, ThreadWorker
 
-from lmscore.api.problems import MEDIA_TYPE
-from lmscore.errors import problem
-
-MAX_LINE_BYTES = 8190  # of the request line and of each header; gunicorn allows no more
 _LINGER_MILLISECONDS = 5
 # Threads that may wait for the rest of a request's headers. Past that, the oldest is cut off.
 _MAX_UNFINISHED = 16
-_TOO_LONG = {
-    414: f"The URL is past the limit of {MAX_LINE_BYTES:,} bytes. POST the fields as JSON.",
-    431: f"The headers are past the limit of 100, of {MAX_LINE_BYTES:,} bytes each. Send fewer.",
-}
 
-
-def _write_problem(caller: socket.socket, status: int, reason: str, cause: str) -> None:
-    usual = f"This is not a valid HTTP request ({cause[:200] or reason}). Escape spaces in a URL."
-    body = orjson.dumps(problem(status, _TOO_LONG.get(status, usual))) + b"\n"
-    headers = f"Connection: close\r\nContent-Type: {MEDIA_TYPE}\r\nContent-Length: {len(body)}"
-    util.write_nonblock(caller, f"HTTP/1.1 {status} {reason}\r\n{headers}\r\n\r\n".encode() + body)
-
-
-util.write_error = _write_problem  # in place of an HTML page
 # gunicorn copies all that it has read ahead at each step, which slows large uploads.
 SocketUnreader.max_body_chunk = 1 << 16
 
@@ -47,13 +29,15 @@ class LingeringWorker(ThreadWorker):  # type: ignore[misc]
 
         So while threads are plenty, one waits a moment for the next request.
         """
-        if self._threads_are_scarce():
+        if not (conn.initialized or conn.data_ready or _has_data(conn)):
+            kept = _DEFER  # to the main thread, where gunicorn would first wait five seconds
+        elif self._threads_are_scarce():
             kept = self._handle_sparingly(conn)
         else:
             while (kept := super().handle(conn)) is True:
                 if not self.alive or self._threads_are_scarce() or not _has_data(conn):
                     break
-        if kept is False or (kept is _DEFER and not self.alive):
+        if kept is False:
             self._hang_up(conn)
         return kept
 
@@ -86,8 +70,6 @@ class LingeringWorker(ThreadWorker):  # type: ignore[misc]
         return bool(4 * self.nr_conns > self.cfg.threads)
 
     def _handle_sparingly(self, conn: Any) -> Any:
-        if not (conn.initialized or conn.data_ready or _has_data(conn)):
-            return _DEFER  # to the main thread, where gunicorn would first wait five seconds
         with suppress(OSError):
             if b"\r\n\r\n" not in conn.sock.recv(1 << 14, socket.MSG_PEEK | socket.MSG_DONTWAIT):
                 self._unfinished[conn] = None

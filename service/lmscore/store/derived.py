@@ -38,7 +38,8 @@ def ngram_model(arrays: Arrays, description: Description) -> NgramModel:
     if description["source"] == "text":
         return NgramModel(table, Encoder(vocabulary, description["tokenizer"]))
     likelihood = unigram_logprobs(table, len(vocabulary))
-    return NgramModel(table, encoder_for(vocabulary, description["tokenizer"], likelihood))
+    encoder = encoder_for(vocabulary, description["tokenizer"], likelihood)
+    return NgramModel(table, encoder, sums_to_one=False)
 
 
 def class_model(arrays: Arrays, description: Description) -> Mixture:

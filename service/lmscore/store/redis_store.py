@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from functools import cached_property, wraps
+from functools import cached_property, lru_cache, wraps
 from typing import Any, ParamSpec, TypeVar
 
 import orjson
@@ -59,13 +59,20 @@ def _explained(error: Exception, seconds: float) -> UnavailableError:
             "Redis is out of memory, so nothing was stored. "
             "Delete old versions, or raise its maxmemory."
         )
-    # A cluster's client has no error of its own for nodes that are all silent.
-    if isinstance(error, redis.TimeoutError) or seconds >= _QUICK_SECONDS:
-        return StalledError("Redis does not answer. Try again when it is back.")
     # The cause can name an address, which is for operators only. Before it, it can quote a command.
-    log.warning("redis_unavailable", cause=str(error).rpartition("caused error: ")[2][:200])
+    _log_once(str(error).rpartition("caused error: ")[2][:200], int(time.monotonic()))
+    # A cluster's client has no error of its own for nodes that are all silent.
+    is_silent = seconds >= _QUICK_SECONDS and not isinstance(error, redis.ResponseError)
+    if is_silent or isinstance(error, redis.TimeoutError):
+        return StalledError("Redis does not answer. Try again when it is back.")
     kind = type(error).__name__
     return UnavailableError(f"Redis is not available ({kind}; the log says more). Try again later.")
+
+
+@lru_cache(maxsize=16)
+def _log_once(cause: str, _second: int) -> None:
+    """Once a second, that is, since in an outage every request fails alike."""
+    log.warning("redis_unavailable", cause=cause)
 
 
 class RedisStore:
@@ -149,9 +156,9 @@ def _check_url(url: str) -> None:
         pool.make_connection()
     except ValueError:
         raise InvalidError("LMSCORE_REDIS_URL must look like redis://host:6379/0.") from None
-    except TypeError:
+    except (TypeError, redis.RedisError):
         raise InvalidError(
-            "LMSCORE_REDIS_URL has an option that redis-py does not know. For TLS, use rediss://."
+            "LMSCORE_REDIS_URL has an option that redis-py does not take. For TLS, use rediss://."
         ) from None
     if "decode_responses" in pool.connection_kwargs:
         raise InvalidError("LMSCORE_REDIS_URL: models are bytes, so leave out decode_responses.")

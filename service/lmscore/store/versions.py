@@ -96,6 +96,7 @@ class Versions:
         fingerprint, description = orjson.loads(data)
         if fingerprint != receipt.fingerprint:
             raise InvalidError("This Idempotency-Key was used for another request. Send a new key.")
+        time.sleep(LEASE_SECONDS)  # the request that made the version may still be waiting too
         return description  # type: ignore[no-any-return]
 
     def publish(

@@ -38,7 +38,7 @@ def _characters(lines: str, opens: bool, closes: bool) -> Spans:
     lines = unicodedata.normalize("NFC", lines)
     if "<" in lines:
         lines = _MARKER_AND_SPACE.sub("", lines)
-    text = padded_bytes("".join(map(single_spaced, lines[:-1].split("\n"))))
+    text = padded_bytes("".join(map(single_spaced, lines.split("\n")[:-1])))
     begins_token = text[: 1 - PADDING] & 0xC0 != 0x80
     for unknown in re.finditer(b"<unk>", text.data):
         begins_token[unknown.start() + 1 : unknown.end()] = False

@@ -14,11 +14,11 @@ from lmscore.grammar.chart import workspace
 from lmscore.prediction import likeliest_words
 from lmscore.sampling import sample_sentences
 from lmscore.scoring import (
+    context_batch,
     encode_context,
     perplexity,
     score_sentences,
     unknown_word_warnings,
-    within_limit,
 )
 
 _REJECTED = "The model gives this context probability zero, so nothing can follow it."
@@ -63,8 +63,7 @@ def generate(service: Service, asked: GenerateRequest) -> Generated:
     limits, loaded = service.settings, service.models.get(asked.model)
     if asked.max_words > limits.max_sentence_words:
         raise past_limit("max_words", "max_sentence_words", limits.max_sentence_words)
-    context = loaded.model.encoder.encode([asked.context], closes=False)
-    within_limit(context, limits.max_sentence_words)
+    context = context_batch(loaded.model.encoder, asked.context, limits.max_sentence_words)
     if asked.count * (context.longest + asked.max_words) > limits.max_generated_words:
         raise past_limit(
             "count times the words of a sentence", "max_generated_words", limits.max_generated_words

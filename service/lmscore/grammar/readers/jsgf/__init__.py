@@ -8,8 +8,6 @@ from lmscore.grammar.readers import Source
 from lmscore.grammar.readers.jsgf.expansion import Expander
 from lmscore.grammar.readers.jsgf.syntax import VOID, Module, parse_module
 from lmscore.grammar.rules import Grammar, Rule
-from lmscore.grammar.rules import Symbol as Symbol
-from lmscore.grammar.rules import Word as Word
 
 _OPENING = re.compile(r"(?is)(?:\s|//[^\n]*+|/\*.*?\*/)*+(?:#JSGF|grammar\s+[^\s;]+\s*;)")
 _START = "<public>"
@@ -25,16 +23,8 @@ def read_jsgf(sources: list[Source]) -> Grammar:
     for module in map(parse_module, sources):
         if modules.setdefault(module.name, module) is not module:
             raise InvalidError(f"Two files are both grammar {quoted(module.name)}. Send one.")
-    imported = {name for module in modules.values() for name in _grammars_used(module)}
-    roots = [module for name, module in modules.items() if name not in imported]
-    roots = roots or list(modules.values())[:1]
-
-    names: dict[tuple[str, str], str] = {}
-    taken: set[str] = set()
-    for module in sorted(modules.values(), key=lambda module: module.name in imported):
-        for rule in module.definitions:
-            names[module.name, rule] = f"{module.name}.{rule}" if rule in taken else rule
-            taken.add(rule)
+    roots = _roots(list(modules.values()))
+    names = _nonterminals([*roots, *modules.values()])
     starts = [names[module.name, rule] for module in roots for rule in module.public]
     if not starts:
         raise InvalidError(f"{roots[0].source.name}: no rule is public. Write `public` before one.")
@@ -50,14 +40,36 @@ def read_jsgf(sources: list[Source]) -> Grammar:
     return Grammar(starts[0] if len(starts) == 1 else _START, rules, dict.fromkeys(hidden, ""))
 
 
-def _grammars_used(module: Module) -> set[str]:
-    """By an import, or by a rule's full name."""
-    references: list[Any] = [
-        node.children[0]
-        for expansion in module.definitions.values()
-        for node in expansion.find_data("reference")
-    ]
-    return {token[1:-1].rpartition(".")[0] for token in module.imports + references} - {module.name}
+def _roots(modules: list[Module]) -> list[Module]:
+    """Where files use each other, an import outranks a full name, and then the first file wins."""
+    imported = {name for one in modules for name in _other_grammars(one, one.imports)}
+    named = {name for one in modules for name in _other_grammars(one, _references(one))}
+    unimported = [module for module in modules if module.name not in imported]
+    return (
+        [module for module in unimported if module.name not in named] or unimported or modules[:1]
+    )
+
+
+def _references(module: Module) -> list[Any]:
+    expansions = module.definitions.values()
+    return [node.children[0] for one in expansions for node in one.find_data("reference")]
+
+
+def _other_grammars(module: Module, references: list[Any]) -> set[str]:
+    return {token[1:-1].rpartition(".")[0] for token in references} - {module.name}
+
+
+def _nonterminals(modules: list[Module]) -> dict[tuple[str, str], str]:
+    """For each grammar and rule. The first file to have a rule's name keeps it short."""
+    names: dict[tuple[str, str], str] = {}
+    taken: set[str] = set()
+    for module in modules:
+        for rule in module.definitions:
+            names.setdefault(
+                (module.name, rule), f"{module.name}.{rule}" if rule in taken else rule
+            )
+            taken.add(rule)
+    return names
 
 
 def _scope(

@@ -19,7 +19,7 @@ _STATES_FOR_A_CELL = 50
 _REMAINDER = np.dtype([(name, np.uint32) for name in ("node", "awaits", "then", "can_skip")])
 
 
-class Room:
+class LatestColumns:
     def __init__(self, grammar: CompiledGrammar) -> None:
         trie, self._network = grammar.trie, grammar.network
         in_chart = (grammar.stands_for >= trie.symbol_count) & grammar.has_words[grammar.stands_for]
@@ -31,7 +31,7 @@ class Room:
         remainders["awaits"] = grammar.node_of[trie.awaits[states]]
         remainders["can_skip"] = grammar.empty[trie.awaits[states], BEST] > 0
 
-    def latest_columns(self, words: Array) -> Array | None:
+    def of(self, words: Array) -> Array | None:
         """None, if a pass over the states would cost more than it saves in so small a chart."""
         if len(self._remainders) > _STATES_FOR_A_CELL * len(words) ** 2:
             return None
@@ -39,12 +39,12 @@ class Room:
         latest = np.full(network.first_unused, len(words), np.int32)
         stamps, queue = np.zeros((2, network.first_waiting), np.uint32)
         begins = np.ones(network.first_waiting, np.int64)
-        _lower(self._remainders, *network.beginnings, words, stamps, queue, begins, latest)
+        _work_backwards(self._remainders, *network.beginnings, words, stamps, queue, begins, latest)
         return latest
 
 
 @kernel
-def _lower(
+def _work_backwards(
     remainders: Array,
     starts: Array,
     targets: Array,
@@ -61,6 +61,7 @@ def _lower(
         for symbol in queue[: reach(Graph(starts, targets), queue, 1, stamps, 0, j + 1)]:
             begins[symbol] |= 1 << j - before
     for state in remainders:
+        # latest[A -> . X rest] is the last column before latest[A -> . rest] where X can begin.
         end = signed(latest[state["then"]])
         places = begins[state["awaits"]] & (1 << max(end - before, 1)) - 1
         latest[state["node"]] = end if state["can_skip"] else before + highest_bit(places)
