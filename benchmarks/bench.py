@@ -37,7 +37,7 @@ class Bench(ExitStack):
 
     def times(self, work, ours, theirs):
         """The ratio is how many times as fast lmscore is."""
-        self.row(work, duration(ours), duration(theirs), f"{theirs / ours:.2f}x")
+        self.row(work, duration(ours), duration(theirs), f"{float(f'{theirs / ours:.3g}'):,g}x")
 
     def row(self, *cells):
         """The first row brings its table's headings."""

@@ -4,6 +4,7 @@ from tests.kills import survive_kills
 
 
 def run(bench):
+    bench.headings = "work", "lmscore"
     outcomes = survive_kills(bench.folder, 100)
     for victim in ("trainer", "worker", "redis"):
         counts = f"{outcomes[victim, True]} acknowledged, {outcomes[victim, False]} not"

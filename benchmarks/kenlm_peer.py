@@ -30,8 +30,7 @@ class Trained(NamedTuple):
         return self.lmplz_seconds + self.build_seconds
 
 
-@cache
-def train(folder, corpus, order, text=None):
+def train_again(folder, corpus, order, text=None):
     """A probing model, KenLM's fastest kind, with memory enough that nothing is sorted on disk."""
     arpa, binary = (folder / f"{corpus}{order}.{suffix}" for suffix in ("arpa", "binary"))
     text = text or DATA / f"novels/{corpus}.txt.gz"
@@ -42,6 +41,9 @@ def train(folder, corpus, order, text=None):
     )
     seconds = [timed(subprocess.run, one, capture_output=True, check=True) for one in commands]
     return Trained(arpa, binary, *seconds)
+
+
+train = cache(train_again)
 
 
 def load(binary):

@@ -1,6 +1,7 @@
 """Training, scoring and ARPA import, beside KenLM."""
 
 import subprocess
+from statistics import median
 
 import orjson
 
@@ -14,6 +15,7 @@ from benchmarks.timing import (
     side_by_side,
     timed,
 )
+from lmscore.answers import versioned
 from lmscore.scoring import score_sentences
 from tests.data import DATA, read_lines
 
@@ -24,7 +26,7 @@ def run(bench):
         for order in (3, 5):
             name, label = f"{corpus}{order}", f"`{corpus}`, order {order}"
             peer = kenlm_peer.train(bench.shared_folder, corpus, order)
-            training(bench, label, name, DATA / f"novels/{corpus}.txt.gz", order, peer)
+            training(bench, label, name, corpus, order, peer)
             batches(bench, label, name, peer, unseen)
             with kenlm_peer.Wrapper(bench.folder / name, peer.binary) as wrapper:
                 batches_by_http(bench, label, name, wrapper, unseen)
@@ -42,10 +44,17 @@ def first_score(service, name, *fields):
     return upload + timed(service.logprobs, name, ["the end"])
 
 
-def training(bench, label, name, path, order, peer):
-    with peak_memory(bench.service.trainers) as peak:
-        seconds = first_score(bench.service, name, f"order={order}", f"text=@{path}")
-    bench.times(f"training, {label}", seconds, peer.seconds)
+def training(bench, label, name, corpus, order, peer):
+    """The median of three on each side, in turns. The peer's first is the one that made `peer`."""
+    path, ours, theirs = DATA / f"novels/{corpus}.txt.gz", [], [peer.seconds]
+    for turn in range(3):
+        if turn:
+            bench.service.http.delete(f"/models/{name}")
+            theirs.append(kenlm_peer.train_again(bench.folder, corpus, order).seconds)
+        with peak_memory(bench.service.trainers) as peak:
+            ours.append(first_score(bench.service, name, f"order={order}", f"text=@{path}"))
+    bench.times(f"training, {label}", median(ours), median(theirs))
+    bench.times(f"the first of those three, {label}", ours[0], theirs[0])
     ngrams = sum(bench.service.http.get(f"/models/{name}").json()["ngrams"])
     with bench.redis.client() as client:
         stored = sum(map(client.strlen, bench.redis.keys(f"*{{{name}}}*")))
@@ -90,7 +99,8 @@ def single_requests(bench, label, name, wrapper, sentences):
     def load(server, model):
         return f"{server.url}/probability", [{"model": model, "sentences": [s]} for s in sentences]
 
-    loads = load(bench.service, f"{name}@1"), load(bench.service, name), load(wrapper, name)
+    pinned = versioned(bench.service.http.get(f"/models/{name}").json())
+    loads = load(bench.service, pinned), load(bench.service, name), load(wrapper, name)
     *ours, theirs = requests_per_second(bench.folder, *loads)
     for kind, rate in zip(("pinned", "unpinned"), ours, strict=True):
         work = f"one-sentence requests a second, {kind}, {label}"

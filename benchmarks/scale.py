@@ -11,6 +11,7 @@ from tests.processes import Service
 
 def run(bench):
     lines, chooser = read_lines(DATA / "novels/train.txt.gz"), random.Random(0)
+    bench.headings = "work", "lmscore"
     service, path = bench.service, bench.folder / "corpus.txt"
     for label, copies, make in (
         ("`train`", 1, lambda: lines),

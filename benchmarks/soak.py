@@ -17,6 +17,7 @@ MINUTES, CALLERS = 10, 4
 
 
 def run(bench):
+    bench.headings = "work", "lmscore"
     service = bench.enter_context(
         Service(bench.folder / "soak", redis_url=bench.redis.url, workers=2)
     )

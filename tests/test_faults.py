@@ -97,6 +97,7 @@ def test_damage_is_never_scored_from(running, name):
     assert "cache_damaged" in service.log()
     with table.open("r+b") as in_use:
         in_use.write(b"\x3f" * table.stat().st_size)
+    time.sleep(LEASE_SECONDS)
     assert service.logprobs(name, ["a c"]) == service.logprobs(f"{name}-twin", ["a c"])
 
     service.train(f"{name}-chunk", text="a b c")

@@ -61,13 +61,11 @@ class Registry:
         if entry is None:
             return self._refresh(reference, None)
         entry.used = now
-        if entry.pinned and now - entry.checked < _PINNED_SECONDS:
+        if now - entry.checked < (_PINNED_SECONDS if entry.pinned else LEASE_SECONDS):
             return entry.loaded
         if not entry.files.is_intact():
             self._entries.pop(reference, None)
             return self._refresh(reference, None)
-        if now - entry.checked < LEASE_SECONDS:
-            return entry.loaded
         return self._refresh_if_possible(reference, entry)
 
     def _refresh_if_possible(self, reference: str, entry: _Entry) -> Loaded:
