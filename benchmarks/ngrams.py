@@ -17,17 +17,20 @@ from benchmarks.timing import (
 )
 from lmscore.answers import versioned
 from lmscore.scoring import score_sentences
-from tests.data import DATA, read_lines
+from tests.data import DATA, read_lines, read_records
 
 
 def run(bench):
     unseen = read_lines(DATA / "novels/dev.txt.gz") + read_lines(DATA / "novels/test.txt.gz")
+    lists = (read_records(path) for path in sorted(DATA.glob("nbest/*.jsonl.gz")))
+    spoken = [one["reference"] for records in lists for one in records]  # never profiled on
     for corpus in ("small", "train"):
         for order in (3, 5):
             name, label = f"{corpus}{order}", f"`{corpus}`, order {order}"
             peer = kenlm_peer.train(bench.shared_folder, corpus, order)
             training(bench, label, name, corpus, order, peer)
             batches(bench, label, name, peer, unseen)
+            batches(bench, f"LibriSpeech, {label}", name, peer, spoken)
             with kenlm_peer.Wrapper(bench.folder / name, peer.binary) as wrapper:
                 batches_by_http(bench, label, name, wrapper, unseen)
                 if name == "train3":

@@ -17,14 +17,15 @@ from lmscore.grammar.reading import GrammarOptions, read_grammar
 from lmscore.grammar.rules import Word
 from lmscore.parsing import Wanted, parse_sentence
 from lmscore.text.files import from_string
-from tests.data import DATA, commandtalk_sentences, read_lines, read_records, read_text
+from tests.data import DATA, commandtalk_sentences, read_lines, read_text
 
 
 def run(bench):
     model = load(read_text(DATA / "grammars/treebank.pcfg"))
     sentences = read_lines(DATA / "grammars/treebank.sentences.txt")
     for length, at in ((10, 0), (20, 10), (40, 20)):
-        against_cky(bench, model, length, sentences[at : at + 10], at)
+        against_cky(bench, model, length, sentences[at : at + 10], "")
+        against_cky(bench, model, length, dev_sentences(model, length), " of dev")
     against_genlm(bench, model, sentences[:10])
     against_nltk(bench)
     growth(bench)
@@ -48,8 +49,21 @@ def parser_of(model):
     return parse
 
 
-def against_cky(bench, model, length, sentences, first):
-    parse, work = parser_of(model), f"treebank grammar, {length} words, against C CKY"
+def dev_trees():
+    return list(nltk.Tree.fromstring(f"(all {read_text(DATA / 'treebank/dev.ptb.gz')})"))
+
+
+def dev_sentences(model, length):
+    """The ten nearest to a length. The parser was never profiled on them."""
+    known = set(model.grammar.terminals())
+    nearest = sorted(
+        (tree.leaves() for tree in dev_trees()), key=lambda one: abs(len(one) - length)
+    )
+    return [" ".join(word if word in known else "<unk>" for word in one) for one in nearest[:10]]
+
+
+def against_cky(bench, model, length, sentences, source):
+    parse, work = parser_of(model), f"treebank grammar, {length} words{source}, against C CKY"
     for sentence in sentences:
         parse(sentence)
     if not bench.cky:
@@ -67,9 +81,8 @@ def against_cky(bench, model, length, sentences, first):
         words.write_text("".join(f"{line}\n" for line in lines))
         return subprocess.run([bench.cky, words, rules], capture_output=True, check=True).stdout
 
-    expected = read_records(DATA / "grammars/treebank.expected.jsonl")[first:]
-    for line, right in zip(cky(sentences).splitlines(), expected, strict=False):
-        assert abs(float(line.split()[0]) - right["best"]) < 1e-2
+    for line, sentence in zip(cky(sentences).splitlines(), sentences, strict=True):
+        assert abs(float(line.split()[0]) - parse(sentence)["parses"][0]["logprob"]) < 1e-2
     repeats = 64_000 // length**3
     ours, theirs, loading = side_by_side(
         [sentences * repeats] * 5, lambda lines: [*map(parse, lines)], cky, lambda _: cky([])
@@ -143,7 +156,7 @@ def long_sentence(bench, sentence):
 def accuracy(bench):
     """A sentence that is rejected, or cut into other tokens, has all of its brackets wrong."""
     bench.service.upload("trees", {"trees": DATA / "treebank/train.ptb.gz"})
-    gold = list(nltk.Tree.fromstring(f"(all {read_text(DATA / 'treebank/dev.ptb.gz')})"))
+    gold = dev_trees()
     spellings = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]"}
     sentences = [" ".join(spellings.get(word, word) for word in tree.leaves()) for tree in gold]
     results = bench.service.call("/parse", model="trees", sentences=sentences)["results"]
