@@ -37,7 +37,7 @@ class Bench(ExitStack):
 
     def times(self, work, ours, theirs):
         """The ratio is how many times as fast lmscore is."""
-        self.row(work, duration(ours), duration(theirs), f"{float(f'{theirs / ours:.3g}'):,g}x")
+        self.row(work, duration(ours), duration(theirs), f"{_three_digits(theirs / ours)}x")
 
     def row(self, *cells):
         """The first row brings its table's headings."""
@@ -49,4 +49,8 @@ class Bench(ExitStack):
 
 def duration(seconds):
     unit, size = ("s", 1) if seconds >= 1 else ("ms", 1e-3) if seconds >= 1e-3 else ("µs", 1e-6)
-    return f"{float(f'{seconds / size:.3g}'):,g} {unit}"
+    return f"{_three_digits(seconds / size)} {unit}"
+
+
+def _three_digits(number):
+    return f"{float(f'{number:.3g}'):,g}"

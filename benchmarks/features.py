@@ -25,7 +25,8 @@ class Feature(NamedTuple):
 
 def run(bench):
     bench.headings = "work", "HTTP", "client", "command line", "growth"
-    http, *others = (kind(bench.service, bench.folder) for kind in (Http, Python, CommandLine))
+    http = Http(bench.service)
+    others = [Python(bench.service), CommandLine(bench.service, bench.folder)]
     for feature in itertools.chain(*(group(bench) for group in GROUPS)):
         tenth = best_time(http, feature, feature.large // 10)
         times = [

@@ -4,20 +4,19 @@ A call is named as the client's method is, and has that method's arguments. Each
 its input and returns what is to be timed; or None, if it does not offer the call.
 """
 
-import subprocess
 from functools import cache, partial
 from pathlib import Path
 
 import orjson
 
-from benchmarks.timing import poster
+from benchmarks.timing import curl, poster, upload
 from lmscore import Client
 
 
 class Http:
     """Bytes on a kept connection; or curl, for files."""
 
-    def __init__(self, service, folder):
+    def __init__(self, service):
         self._service, self._poster = service, cache(partial(poster, service))
 
     def prepare(self, call, fields):
@@ -29,12 +28,12 @@ class Http:
             return partial(curl, url + path, "-o", fields["to"])
         if any(isinstance(value, Path) for value in fields.values()):
             form = (f"{name}={_form_value(value)}" for name, value in fields.items())
-            return partial(curl, f"{url}/train", *(part for one in form for part in ("-F", one)))
+            return partial(upload, self._service, *form)
         return partial(self._poster(f"/{call.removesuffix('_batch')}"), orjson.dumps(fields))
 
 
 class Python:
-    def __init__(self, service, folder):
+    def __init__(self, service):
         self._client = Client(service.url)
 
     def prepare(self, call, fields):
@@ -79,11 +78,6 @@ class CommandLine:
     def _file(self, content, name="input"):
         (self._folder / name).write_bytes(content)
         return self._folder / name
-
-
-def curl(*arguments):
-    command = ["curl", "--silent", "--fail-with-body", *arguments]
-    subprocess.run(command, capture_output=True, check=True)
 
 
 def _form_value(value):

@@ -14,6 +14,7 @@ from benchmarks.timing import (
     requests_per_second,
     side_by_side,
     timed,
+    upload,
 )
 from lmscore.answers import versioned
 from lmscore.scoring import score_sentences
@@ -41,10 +42,8 @@ def run(bench):
 
 def first_score(service, name, *fields):
     """Seconds from the start of an upload to the first answered score."""
-    form = [part for field in (f"model={name}", *fields) for part in ("-F", field)]
-    command = ["curl", "--silent", "--fail-with-body", *form, f"{service.url}/train"]
-    upload = timed(subprocess.run, command, capture_output=True, check=True)
-    return upload + timed(service.logprobs, name, ["the end"])
+    training = timed(upload, service, f"model={name}", *fields)
+    return training + timed(service.logprobs, name, ["the end"])
 
 
 def training(bench, label, name, corpus, order, peer):

@@ -49,8 +49,12 @@ def parser_of(model):
     return parse
 
 
+def nltk_trees(text):
+    return list(nltk.Tree.fromstring(f"(all {text})"))
+
+
 def dev_trees():
-    return list(nltk.Tree.fromstring(f"(all {read_text(DATA / 'treebank/dev.ptb.gz')})"))
+    return nltk_trees(read_text(DATA / "treebank/dev.ptb.gz"))
 
 
 def dev_sentences(model, length):

@@ -12,7 +12,7 @@ from nltk.lm.preprocessing import padded_everygram_pipeline
 
 from benchmarks import kenlm_peer
 from benchmarks.ngrams import first_score
-from benchmarks.parsing import genlm_grammar, load
+from benchmarks.parsing import genlm_grammar, load, nltk_trees
 from benchmarks.texts import CYRILLIC, GREEK, as_typed
 from benchmarks.timing import in_batches, poster, side_by_side, timed
 from lmscore.grammar.rules import Word
@@ -126,8 +126,7 @@ def against_nltk(bench, small):
     bench.times("/generate of one word, NLTK, which draws only among words seen there", *times)
 
     def induce(text):
-        trees = nltk.Tree.fromstring(f"(all {text})")
-        rules = [rule for tree in trees for rule in tree.productions()]
+        rules = [rule for tree in nltk_trees(text) for rule in tree.productions()]
         return nltk.induce_pcfg(nltk.Nonterminal("ROOT"), rules)
 
     trees = [read_text(DATA / "treebank/train.ptb.gz")] * 3

@@ -46,6 +46,16 @@ def poster(server, path):
     return post
 
 
+def curl(*arguments):
+    command = ["curl", "--silent", "--fail-with-body", *arguments]
+    subprocess.run(command, capture_output=True, check=True)
+
+
+def upload(service, *fields):
+    """Trains from form fields as curl takes them, such as text=@file."""
+    curl(f"{service.url}/train", *(part for field in fields for part in ("-F", field)))
+
+
 _CYCLE = """
 local requests, at = {}, 0
 init = function(args)

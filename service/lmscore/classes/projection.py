@@ -4,6 +4,7 @@ import numpy as np
 
 from lmscore.kernels import Array
 from lmscore.ngram.counts import CountLevel, Counts, unigram_level
+from lmscore.ngram.pair_keys import halves, pair_keys
 from lmscore.ngram.scattered import gather
 from lmscore.text.vocabulary import MARKERS
 
@@ -14,11 +15,10 @@ def class_counts(counts: Counts, classes: Array) -> Counts:
     levels = [unigram_level(_sums(classes, counts.levels[0].counts))]
     places = classes  # of each word n-gram of the level below, among the class n-grams
     for level in counts.levels[1:]:
-        keys = gather(classes, level.first).astype(np.uint64) << 32 | gather(places, level.suffix)
+        keys = pair_keys(gather(classes, level.first), gather(places, level.suffix))
         distinct, places = np.unique(keys, return_inverse=True)
         places = places.astype(np.uint32)
-        first, suffix = (distinct >> 32).astype(np.uint32), distinct.astype(np.uint32)
-        levels.append(CountLevel(first, suffix, _sums(places, level.counts)))
+        levels.append(CountLevel(*halves(distinct), _sums(places, level.counts)))
     return Counts([*MARKERS, *map(str, range(len(MARKERS), size))], levels)
 
 

@@ -49,7 +49,6 @@ class Network(NamedTuple):
     steps: Graph  # within a cell
     step_keys: Array  # the `key` of each step's target
     left_corners: Graph  # from a nonterminal to those that it can begin with
-    beginnings: Graph  # from a symbol to the nonterminals that can begin with it
     # From a word to each symbol X that can begin with it, at X; and to each nonterminal or
     # skipping state n that it can follow, at first_waiting + n. The last node is always reached.
     lookahead: Graph
@@ -91,6 +90,11 @@ class CompiledGrammar:
             self._weights[counting, in_logs] = weights
         return self._weights[counting, in_logs]
 
+    def beginnings(self) -> tuple[Array, Array]:
+        """Edges from a symbol to the nonterminals that can begin with it."""
+        trie, node_of = self.trie, self.node_of
+        return node_of[trie.awaits[self._openers]], node_of[trie.head[self._openers]]
+
     @cached_property
     def _word_scales(self) -> Array:
         starts = self.network.steps.starts[: len(self.terminals) + 1]
@@ -100,7 +104,7 @@ class CompiledGrammar:
     def _lay_out(self) -> None:
         trie, states = self.trie, self.trie.states
         nullable = self.empty[:, BEST] > 0
-        openers = states[nullable[states]]
+        self._openers = openers = states[nullable[states]]
         skippers = states[nullable[trie.awaits[states]]]
         twins = len(trie.then) + np.arange(len(skippers))
 
@@ -146,15 +150,14 @@ class CompiledGrammar:
             sorted_graph(first_waiting, sources[by_source], targets[by_source]),
             nodes["key"][targets[by_source]],
             graph_of(first_waiting, node_of[trie.head[corners]], node_of[trie.awaits[corners]]),
-            graph_of(first_waiting, node_of[trie.awaits[openers]], node_of[trie.head[openers]]),
-            self._lookahead(nodes["key"][node_of], first_waiting, openers, skippers),
+            self._lookahead(nodes["key"][node_of], first_waiting, skippers),
         )
 
-    def _lookahead(self, key: Array, first_waiting: int, openers: Array, skippers: Array) -> Graph:
+    def _lookahead(self, key: Array, first_waiting: int, skippers: Array) -> Graph:
         trie, node_of = self.trie, self.node_of
         inner = trie.states[trie.awaits[trie.states] >= trie.terminal_count]
         pairs = [
-            (node_of[trie.awaits[openers]], node_of[trie.head[openers]]),
+            self.beginnings(),
             (key[trie.then[inner]], key[trie.awaits[inner]]),
             (node_of[trie.awaits[skippers]], key[skippers]),
             (key[trie.then[skippers]], key[skippers]),

@@ -9,7 +9,7 @@ import numpy as np
 
 from lmscore.grammar.closure import BEST
 from lmscore.grammar.compiled import CompiledGrammar
-from lmscore.grammar.graphs import Graph, reach
+from lmscore.grammar.graphs import Graph, graph_of, reach
 from lmscore.kernels import Array, kernel, signed
 from lmscore.kernels.intrinsics import highest_bit
 
@@ -22,6 +22,7 @@ _REMAINDER = np.dtype([(name, np.uint32) for name in ("node", "awaits", "then", 
 class LatestColumns:
     def __init__(self, grammar: CompiledGrammar) -> None:
         trie, self._network = grammar.trie, grammar.network
+        self._beginnings = graph_of(grammar.network.first_waiting, *grammar.beginnings())
         in_chart = (grammar.stands_for >= trie.symbol_count) & grammar.has_words[grammar.stands_for]
         nodes = np.flatnonzero(in_chart)
         nodes = nodes[grammar.stands_for[nodes].argsort()]  # each after the one that it becomes
@@ -39,7 +40,7 @@ class LatestColumns:
         latest = np.full(network.first_unused, len(words), np.int32)
         stamps, queue = np.zeros((2, network.first_waiting), np.uint32)
         begins = np.ones(network.first_waiting, np.int64)
-        _work_backwards(self._remainders, *network.beginnings, words, stamps, queue, begins, latest)
+        _work_backwards(self._remainders, *self._beginnings, words, stamps, queue, begins, latest)
         return latest
 
 

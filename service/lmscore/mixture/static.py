@@ -12,6 +12,7 @@ from lmscore.mixture.union import UnionPart
 from lmscore.ngram.building import build_table
 from lmscore.ngram.levels import BackoffModel, Level, ngram_words
 from lmscore.ngram.model import NgramModel, score_ngrams
+from lmscore.ngram.pair_keys import halves, pair_keys
 from lmscore.text.vocabulary import START
 
 _ROWS_AT_ONCE = 1 << 18
@@ -31,17 +32,15 @@ def interpolate(mixture: Mixture, models: list[BackoffModel]) -> BackoffModel:
 def _shared_ngrams(mixture: Mixture, models: list[BackoffModel]) -> list[Level]:
     words = [part.shared_ids for part in mixture.parts if isinstance(part, UnionPart)]
     readers = [iter(model.levels) for model in models]
-    places = dict.fromkeys(range(len(models)), np.zeros(1, np.uint64))  # of the level below
+    places = dict.fromkeys(range(len(models)), np.zeros(1, np.intp))  # of the level below
     levels = []
     while own := {k: level for k in places if (level := next(readers[k], None))}:
-        keys = [places[k][one.context] << 32 | words[k][one.word] for k, one in own.items()]
+        keys = [pair_keys(places[k][one.context], words[k][one.word]) for k, one in own.items()]
         distinct, inverse = np.unique(np.concatenate(keys), return_inverse=True)
-        pieces = np.split(inverse.astype(np.uint64), np.cumsum([len(one) for one in keys])[:-1])
+        pieces = np.split(inverse, np.cumsum([len(one) for one in keys])[:-1])
         places = dict(zip(own, pieces, strict=True))
         numbers = np.zeros((2, len(distinct)), np.float32)
-        levels.append(
-            Level((distinct >> 32).astype(np.uint32), distinct.astype(np.uint32), *numbers)
-        )
+        levels.append(Level(*halves(distinct), *numbers))
     return levels
 
 

@@ -2,11 +2,7 @@
 
 import numpy as np
 
-from lmscore.kernels import (
-    Array,
-    kernel,
-    request_kernel,
-)
+from lmscore.kernels import Array, kernel, request_kernel
 from lmscore.model import LanguageModel, TokenScores
 from lmscore.ngram.lookups import score_tokens
 from lmscore.ngram.table import (

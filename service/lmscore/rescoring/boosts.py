@@ -5,6 +5,7 @@ import numpy as np
 from lmscore.answers import TokenizerName
 from lmscore.errors import InvalidError, quoted
 from lmscore.kernels import Array
+from lmscore.ngram.pair_keys import pair_keys
 from lmscore.text.encoding import encode_together
 
 
@@ -22,9 +23,9 @@ def boost_sums(texts: list[str], boosts: dict[str, float], tokenizer: TokenizerN
     phrases, places = np.arange(len(boosts)), np.arange(batch.offsets[len(boosts)], len(batch.ids))
     phrase_nodes, place_nodes = np.zeros_like(phrases), np.zeros_like(places)
     for depth in range(lengths.max()):
-        steps = phrase_nodes << 32 | batch.ids[starts[phrases] + depth]
+        steps = pair_keys(phrase_nodes, batch.ids[starts[phrases] + depth])
         edges, phrase_nodes = np.unique(steps, return_inverse=True)
-        steps = place_nodes << 32 | batch.ids[places + depth]
+        steps = pair_keys(place_nodes, batch.ids[places + depth])
         place_nodes = edges.searchsorted(steps).clip(max=len(edges) - 1)
         matching = edges[place_nodes] == steps  # never at a text's end, which no phrase holds
         places, place_nodes = places[matching], place_nodes[matching]

@@ -9,6 +9,7 @@ from lmscore.kernels import Array
 from lmscore.ngram.counts import Counts, sorted_words
 from lmscore.ngram.levels import MAX_ORDER, BackoffModel
 from lmscore.ngram.merging import MAX_COUNT
+from lmscore.ngram.pair_keys import pair_keys
 from lmscore.store.contents import to_json
 from lmscore.text.vocabulary import MARKERS, UNKNOWN, Vocabulary
 
@@ -31,14 +32,14 @@ def check_counts(counts: Counts) -> Counts:
     require(_are(np.uint32, size, *unigrams), "counts")
     require(counts.sentences and counts.tokens <= MAX_COUNT, "counts")
     require(unigrams.counts[UNKNOWN + 1 :].all(), "counts")
-    keys, contexts = _keys(unigrams.first, unigrams.suffix), unigrams.suffix
+    keys, contexts = pair_keys(unigrams.first, unigrams.suffix), unigrams.suffix
     for level in counts.levels[1:]:
         require(_are(np.uint32, len(level.first), *level) and level.counts.all(), "counts")
         require((level.first < size).all() and (level.suffix < len(keys)).all(), "n-grams")
-        wanted = _keys(level.first, contexts[level.suffix])
+        wanted = pair_keys(level.first, contexts[level.suffix])
         contexts = keys.searchsorted(wanted).clip(max=len(keys) - 1).astype(np.uint32)
         require(np.array_equal(keys[contexts], wanted), "n-grams")
-        keys = _keys(level.first, level.suffix)
+        keys = pair_keys(level.first, level.suffix)
         require((keys[1:] > keys[:-1]).all(), "n-grams")
     return counts
 
@@ -50,7 +51,7 @@ def check_backoff(model: BackoffModel) -> BackoffModel:
     for level, size in zip(levels, model.sizes, strict=True):
         require(_are(np.uint32, size, level.context, level.word), "n-grams")
         require((level.context < below).all() and (level.word < len(model.words)).all(), "n-grams")
-        require(np.diff(np.sort(_keys(level.context, level.word))).all(), "n-grams")
+        require(np.diff(np.sort(pair_keys(level.context, level.word))).all(), "n-grams")
         require(_are(np.float32, size, level.logprob) and (level.logprob <= 0).all(), "numbers")
         require(_are(np.float32, 0 if level is levels[-1] else size, level.backoff), "numbers")
         require((level.backoff < np.inf).all(), "numbers")
@@ -79,8 +80,3 @@ def _check_words(words: list[str], order: int) -> None:
 
 def _are(kind: type, length: int, *arrays: Array) -> bool:
     return all(array.dtype == kind and len(array) == length for array in arrays)
-
-
-def _keys(high: Array, low: Array) -> Array:
-    keys: Array = high.astype(np.uint64) << 32 | low
-    return keys

@@ -28,7 +28,7 @@ def ready(service: Service) -> Health:
     service.pool.check()
     try:
         service.versions.store.get(PROBE_KEY)
-    except UnavailableError:  # its own message names the store's address
+    except UnavailableError:
         raise UnavailableError("The store is down. Only models already loaded can score.") from None
     return {"status": "ok"}
 
